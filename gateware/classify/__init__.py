@@ -1,0 +1,1 @@
+"""Circuits from a vector of features to a decision."""

@@ -1,0 +1,1 @@
+"""Circuits that carry requests and results over a byte pipe."""

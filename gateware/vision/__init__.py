@@ -1,0 +1,1 @@
+"""Circuits from pixels to measures."""

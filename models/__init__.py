@@ -1,0 +1,6 @@
+"""Learners, recipes, lowering to integers, the golden model and the model file."""
+
+import lazy_loader
+
+# The names are listed in __init__.pyi and load on first use, which keeps start-up short.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,9 @@
+from .budget import Resources as Resources
+from .errors import FlawgateError as FlawgateError
+from .inspector import Inspector as Inspector
+from .inspector import Result as Result
+from .recipe import Recipe as Recipe
+from .recipe import find_recipe as find_recipe
+from .vision.measures import Measure as Measure
+from .vision.pixels import Camera as Camera
+from .vision.zone import Zone as Zone

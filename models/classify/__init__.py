@@ -1,0 +1,1 @@
+"""Stages from a vector of features to a decision."""

@@ -1,0 +1,30 @@
+"""Guards: bounds that a part must keep, whatever the machine says."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..errors import require
+from ..stage import Integers, Vector, node
+
+
+@node("guard")
+class Guard(Vector):
+    """1 when any feature lies outside its inclusive bounds, else 0. The part is then rejected with ``reason``."""
+
+    source: Vector
+    lows: Integers
+    highs: Integers
+    reason: str
+
+    def check(self) -> None:
+        require(self.lows.shape == self.highs.shape == (self.source.size,), "a guard needs bounds for each feature")
+        require(self.reason, "a guard needs a reason")
+
+    @cached_property
+    def bounds(self) -> tuple[Integers, Integers]:
+        return np.zeros(1, np.int64), np.ones(1, np.int64)
+
+    def evaluate(self, *inputs: Integers) -> Integers:
+        outside = (inputs[0] < self.lows) | (inputs[0] > self.highs)
+        return outside.any(axis=1, keepdims=True).astype(np.int64)

@@ -1,0 +1,203 @@
+"""A table's row, and how the host turns each of its values into the integer word that enters the core."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import FlawgateError, PartError, require
+from ..stage import Integers, Node, Vector, node, require_narrow
+
+
+class Column(Node):
+    """One word of a row. ``missing`` is the word for an empty cell; without one, an empty cell is an error."""
+
+    name: str
+    missing: int | None
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The least and greatest word for a value that is present."""
+        raise NotImplementedError
+
+    def words(self, values: NDArray[Any]) -> Integers:
+        numbers = self._numbers(values)
+        absent = np.isnan(numbers)
+        if self.missing is None:
+            self._refuse(absent, values, "the value is missing")
+        self._refuse(np.isinf(numbers), values, "{} is not a finite number")
+        words = self._code(np.where(absent, 0.0, numbers))
+        words[absent] = self.missing or 0
+        return words
+
+    def _code(self, numbers: NDArray[np.float64]) -> Integers:
+        raise NotImplementedError
+
+    def _numbers(self, values: NDArray[Any]) -> NDArray[np.float64]:
+        if values.dtype.kind in "biuf":
+            return values.astype(np.float64)
+        import pandas as pd
+
+        numbers = np.asarray(pd.to_numeric(pd.Series(values, dtype=object), errors="coerce"), np.float64)
+        self._refuse(np.isnan(numbers) & ~pd.isna(values), values, '"{}" is not a number')
+        return numbers
+
+    def _refuse(self, wrong: NDArray[np.bool_], values: NDArray[Any], cause: str) -> None:
+        if wrong.any():
+            index = int(wrong.argmax())
+            raise PartError(index, f'column "{self.name}": {cause.format(values[index])}')
+
+
+@node("fixed_column")
+class FixedColumn(Column):
+    """Fixed point: round(value × 2^exponent) − offset, saturated to ``low``..``high``.
+
+    With exponent and offset 0, an integer column enters the core as it is.
+    """
+
+    name: str
+    low: int
+    high: int
+    exponent: int = 0
+    offset: int = 0
+    missing: int | None = None
+
+    def check(self) -> None:
+        require(self.low <= self.high and abs(self.exponent) < 1100, f'column "{self.name}" has no range')
+        require_narrow(max(abs(self.low), abs(self.high)) + abs(self.offset), f'column "{self.name}"')
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.low, self.high
+
+    def value_of(self, word: float) -> float:
+        return float(np.ldexp(word + self.offset, -self.exponent))
+
+    def _code(self, numbers: NDArray[np.float64]) -> Integers:
+        with np.errstate(over="ignore"):
+            steps = np.rint(np.ldexp(numbers, self.exponent))
+        return np.clip(np.clip(steps, -(2.0**62), 2.0**62).astype(np.int64) - self.offset, self.low, self.high)
+
+
+@node("rank_column")
+class RankColumn(Column):
+    """The number of cuts that lie below the value, so that value ≤ cut k exactly when word ≤ k.
+
+    ``cuts`` holds the bit patterns of rising float64 numbers.
+    """
+
+    name: str
+    cuts: Integers
+    missing: int | None = None
+
+    @classmethod
+    def at(cls, name: str, thresholds: Any, missing: int | None = None) -> "RankColumn":
+        return cls(name, np.ascontiguousarray(thresholds, np.float64).view(np.int64), missing)
+
+    def check(self) -> None:
+        rising = self.cuts.ndim == 1 and np.all(self.thresholds[1:] > self.thresholds[:-1])
+        require(rising, f'the cuts of column "{self.name}" do not rise')
+
+    @property
+    def thresholds(self) -> NDArray[np.float64]:
+        return self.cuts.view(np.float64)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return 0, len(self.cuts)
+
+    def _code(self, numbers: NDArray[np.float64]) -> Integers:
+        return np.searchsorted(self.thresholds, numbers).astype(np.int64)
+
+
+@node("category_column")
+class CategoryColumn(Column):
+    """The value's place among ``categories``. Any other value is the word ``other``; without one, it is an error."""
+
+    name: str
+    categories: tuple[str, ...]
+    other: int | None = None
+    missing: int | None = None
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return min(0, self.other or 0), max(len(self.categories) - 1, self.other or 0)
+
+    def words(self, values: NDArray[Any]) -> Integers:
+        import pandas as pd
+
+        seen, distinct = pd.factorize(values)
+        places = {category: place for place, category in enumerate(self.categories)}
+        words = np.array([*(places.get(category_text(value), -1) for value in distinct), 0], np.int64)[seen]
+        strange = words < 0
+        if self.missing is None:
+            self._refuse(seen < 0, values, "the value is missing")
+        if self.other is None:
+            self._refuse(strange, values, '"{}" is not a value that the model was trained on')
+        words[strange] = self.other or 0
+        words[seen < 0] = self.missing or 0
+        return words
+
+
+def category_text(value: Any) -> str:
+    """A category's stored form, the same for 3 and 3.0."""
+    whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    return str(int(value) if whole else value)
+
+
+@node("row")
+class Row(Vector):
+    """The words of one part's measurements.
+
+    ``names`` are the table's columns in order. Each may give no word, one word or several.
+    """
+
+    names: tuple[str, ...]
+    columns: tuple[Column, ...]
+
+    def check(self) -> None:
+        require(len(set(self.names)) == len(self.names), "two columns have the same name")
+        require(self.columns and {column.name for column in self.columns} <= set(self.names), "a word has no column")
+
+    @cached_property
+    def bounds(self) -> tuple[Integers, Integers]:
+        ends = [[*c.span, *([] if c.missing is None else [c.missing])] for c in self.columns]
+        return np.array([min(end) for end in ends], np.int64), np.array([max(end) for end in ends], np.int64)
+
+    @property
+    def word_names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def words(self, rows: Any) -> Integers:
+        """From an array, or a DataFrame whose columns are matched by name, to (parts, size) words."""
+        values = self._by_name(rows)
+        return np.stack([column.words(values[column.name]) for column in self.columns]).T
+
+    def _by_name(self, rows: Any) -> dict[str, NDArray[Any]]:
+        headings = list(getattr(rows, "columns", ()))
+        by_position = self.names == unnamed(len(self.names)) and not set(self.names) <= set(headings)
+        if any(isinstance(heading, str) for heading in headings) and not by_position:
+            texts = [str(heading) for heading in headings]
+            for name in dict.fromkeys(self.word_names):
+                require(name in texts, f'the model needs a column "{name}", and the table has none')
+                require(texts.count(name) == 1, f'the table has two columns "{name}"')
+            return {name: rows.iloc[:, texts.index(name)].to_numpy() for name in self.word_names}
+        try:
+            table = np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows)
+            if table.dtype.kind in "US":  # NumPy would turn the numbers of a mixed list into text
+                table = np.asarray(rows, object)
+        except ValueError as error:
+            raise FlawgateError("the rows differ in length") from error
+        if table.shape == (0,):
+            table = table.reshape(0, len(self.names))
+        require(
+            table.ndim == 2 and table.shape[1] == len(self.names),
+            f"the model takes rows of {len(self.names)} values, not an array of shape {table.shape}",
+        )
+        return dict(zip(self.names, table.T, strict=True))
+
+
+def unnamed(count: int) -> tuple[str, ...]:
+    """The names of columns that came with none. They are matched by position."""
+    return tuple(f"x{index}" for index in range(count))

@@ -1,0 +1,155 @@
+"""The inspector: one frozen, all-integer description of the way from a part to its decision, and its golden model."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .classify.decision import Decision
+from .classify.row import Row
+from .errors import require
+from .stage import Integers, Vector, in_order
+from .vision.measures import Measures
+
+Label = str | int | float | bool
+REJECT = "reject"
+"""The label of a part that a guard rejects."""
+
+
+class Result(NamedTuple):
+    label: Label
+    score: float
+    """In the float model's units. With a good class, higher means more flawed."""
+    reason: str | None
+    """Why the part was rejected, or None if the classifier decided."""
+
+
+@dataclass(frozen=True, eq=False)
+class Inspector:
+    """A graph of stages that ends in ``decision``, and what its integers mean to the user.
+
+    Parts are rows (an array or a DataFrame) or frames (arrays of height × width, or height × width × channels).
+    """
+
+    decision: Decision
+    labels: tuple[Label, ...]
+    """The label of each of the decision's outcomes."""
+    good: Label | None = None
+    """The label that passes. With none, the job is recognition."""
+    score_unit: float = 1.0
+    """What 1 of the integer score is worth in the float model."""
+    estimator_sign: int = 1
+    """-1 where the score rises as the imported estimator's ``decision_function`` falls."""
+    board: str | None = None
+    """The board that it was made to fit."""
+    frame_size: tuple[int, int] | None = None
+    """The greatest width and height that it was trained on."""
+    record: Mapping[str, Any] = field(default_factory=dict)
+    """How it was made and how it scored, as JSON values. No decision depends on it."""
+
+    def __post_init__(self) -> None:
+        labels = tuple(label.item() if isinstance(label, np.generic) else label for label in self.labels)
+        object.__setattr__(self, "labels", labels)
+        require(all(isinstance(label, Label) for label in labels), "labels must be text or numbers")
+        require(len(labels) == self.decision.outcomes, "the decision needs one label for each outcome")
+        if self.good is not None:
+            require(self.good in labels, f'the good class "{self.good}" is not among the labels')
+            object.__setattr__(self, "good", labels[labels.index(self.good)])
+        require(np.isfinite(self.score_unit), "the score's unit is not a number")
+        require(sum(_is_source(stage) for stage in self.stages) == 1, "an inspector reads one row or one frame")
+
+    @cached_property
+    def stages(self) -> list[Vector]:
+        """The stages from the source to the decision, each after its inputs."""
+        return cast(list[Vector], in_order([self.decision], stop=_is_source))
+
+    @property
+    def source(self) -> Row | Measures:
+        """The stage that gives the features."""
+        return cast(Row | Measures, self.stages[0])
+
+    @property
+    def takes_frames(self) -> bool:
+        return isinstance(self.source, Measures)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return self.source.names
+
+    @cached_property
+    def hash(self) -> bytes:
+        """32 bytes that change with anything that could change a result."""
+        return hashlib.sha256(self.decision.digest + repr(self.labels).encode()).digest()
+
+    def but(self, **changes: Any) -> "Inspector":
+        return replace(self, **changes)
+
+    def features(self, parts: Any) -> Integers:
+        """The (parts, features) integers that the guards and the coding read."""
+        return self.source.words(parts)
+
+    def trace(self, features: Integers) -> dict[Vector, Integers]:
+        """What every stage gives for these features."""
+        values: dict[Any, Integers] = {self.source: features}
+        for stage in self.stages[1:]:
+            values[stage] = stage.evaluate(*(values[source] for source in stage.inputs))
+        return values
+
+    def decide(self, features: Integers) -> Integers:
+        """(parts, 3): the outcome, score and reason, bit for bit as the gateware gives them."""
+        return np.concatenate([values[self.decision] for values in self._traces(features)])
+
+    def results(self, decided: Integers) -> list[Result]:
+        """What the integers of ``decide``, or of a board, mean."""
+        labels, reasons = (*self.labels, REJECT), self.decision.reasons
+        return [
+            Result(labels[outcome], score * self.score_unit, reasons[reason] or None)
+            for outcome, score, reason in decided.tolist()
+        ]
+
+    def labels_of(self, decided: Integers) -> NDArray[Any]:
+        """The labels alone, in their own type unless a part was rejected."""
+        outcomes = decided[:, 0]
+        plain = len({type(label) for label in self.labels}) == 1 and not np.any(outcomes == len(self.labels))
+        return (np.array(self.labels) if plain else np.array([*self.labels, REJECT], object))[outcomes]
+
+    def inspect(self, parts: Any) -> list[Result]:
+        return self.results(self.decide(self.features(parts)))
+
+    def predict(self, parts: Any) -> NDArray[Any]:
+        return self.labels_of(self.decide(self.features(parts)))
+
+    def decision_function(self, parts: Any) -> NDArray[np.float64]:
+        """The score of each part, or with many classes and no good one, each of the machine's sums.
+
+        An imported two-class model keeps scikit-learn's sign.
+        """
+        features = self.features(parts)
+        if self.decision.rule in ("threshold", "any"):
+            return self.decide(features)[:, 1] * (self.score_unit * self.estimator_sign)
+        sums = [np.hstack([values[machine] for machine in self.decision.machines]) for values in self._traces(features)]
+        return np.concatenate(sums) * self.score_unit
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        from .model_file import save
+
+        save(self, path)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "Inspector":
+        from .model_file import load
+
+        return load(path)
+
+    def _traces(self, features: Integers) -> Iterator[dict[Vector, Integers]]:
+        step = max(1, 2**20 // max(stage.size for stage in self.stages))
+        return (self.trace(features[start : start + step]) for start in range(0, max(len(features), 1), step))
+
+
+def _is_source(stage: object) -> bool:
+    return isinstance(stage, Row | Measures)

@@ -1,0 +1,1 @@
+"""Stages from pixels to measures."""

@@ -1,0 +1,115 @@
+"""Arithmetic between maps, pixel by pixel."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..errors import require
+from ..stage import node, require_narrow
+from .map import Map, Plane, narrowest, weighted_span
+
+
+@node("blend")
+class Blend(Map):
+    """(Σ weight × map + offset) >> shift, held within ``floor`` and ``ceiling`` where they are given."""
+
+    sources: tuple[Map, ...]
+    weights: tuple[int, ...]
+    offset: int = 0
+    shift: int = 0
+    floor: int | None = None
+    ceiling: int | None = None
+
+    def check(self) -> None:
+        super().check()
+        require(len(self.sources) == len(self.weights) > 0, "a blend needs a weight for each map")
+        require(all(self.weights) and 0 <= self.shift < 62, "a blend's weights are not 0, and its shift is 0 to 61")
+        require(None in (self.floor, self.ceiling) or self.floor <= self.ceiling, "a floor lies above its ceiling")  # type: ignore
+        require_narrow(self._reach, "a blend")
+
+    @cached_property
+    def free_span(self) -> tuple[int, int]:
+        """The range before ``floor`` and ``ceiling``."""
+        low, high = weighted_span([(w, source.span) for w, source in zip(self.weights, self.sources, strict=True)])
+        return (low + self.offset) >> self.shift, (high + self.offset) >> self.shift
+
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        low, high = self.free_span
+        if self.floor is not None:
+            low, high = max(low, self.floor), max(high, self.floor)
+        if self.ceiling is not None:
+            low, high = min(low, self.ceiling), min(high, self.ceiling)
+        return low, high
+
+    @cached_property
+    def _reach(self) -> int:
+        terms = (abs(w) * max(1, -s.span[0], s.span[1]) for w, s in zip(self.weights, self.sources, strict=True))
+        return max(sum(terms) + abs(self.offset), -self.span[0], self.span[1])
+
+    def evaluate(self, *planes: Plane) -> Plane:
+        kind = narrowest(-self._reach, self._reach)
+        total = planes[0].astype(kind)
+        if self.weights[0] != 1:
+            total *= self.weights[0]
+        for weight, plane in zip(self.weights[1:], planes[1:], strict=True):
+            term = plane.astype(kind, copy=False)
+            (np.add if weight > 0 else np.subtract)(total, term if abs(weight) == 1 else term * abs(weight), out=total)
+        if self.offset:
+            total += self.offset
+        if self.shift:
+            total >>= self.shift
+        if self.span != self.free_span:
+            total.clip(kind(self.span[0]), kind(self.span[1]), out=total)
+        return total.astype(self.dtype, copy=False)
+
+
+@node("absolute")
+class Absolute(Map):
+    source: Map
+
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        return 0, max(-self.source.span[0], self.source.span[1])
+
+    def evaluate(self, *planes: Plane) -> Plane:
+        signed = planes[0].astype(narrowest(-self.span[1], self.span[1]), copy=False)
+        return np.abs(signed).astype(self.dtype, copy=False)
+
+
+@node("pick")
+class Pick(Map):
+    """The least or greatest of some maps."""
+
+    sources: tuple[Map, ...]
+    greatest: bool
+
+    def check(self) -> None:
+        super().check()
+        require(self.sources, "a pick needs a map")
+
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        lows, highs = zip(*(source.span for source in self.sources), strict=True)
+        return (max(lows), max(highs)) if self.greatest else (min(lows), min(highs))
+
+    def evaluate(self, *planes: Plane) -> Plane:
+        picked = planes[0]
+        for plane in planes[1:]:
+            picked = (np.maximum if self.greatest else np.minimum)(picked, plane)
+        return picked.astype(self.dtype, copy=False)
+
+
+@node("product")
+class Product(Map):
+    left: Map
+    right: Map
+
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        corners = [a * b for a in self.left.span for b in self.right.span]
+        return 0 if self.left == self.right else min(corners), max(corners)
+
+    def evaluate(self, *planes: Plane) -> Plane:
+        # Casting may wrap a factor, but not the product, which fits the type.
+        return planes[0].astype(self.dtype, copy=False) * planes[1].astype(self.dtype, copy=False)
