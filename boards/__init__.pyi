@@ -1,5 +1,9 @@
 from .alone import measure as measure
 from .flow import Report as Report
+from .planning import Overrides as Overrides
+from .planning import choose_plan as choose_plan
+from .planning import estimate as estimate
+from .planning import least_cost as least_cost
 from .table import BOARDS as BOARDS
 from .table import Board as Board
 from .table import find_board as find_board

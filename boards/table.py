@@ -23,7 +23,7 @@ class Board:
     """What a core may use, leaving room for the link and for routing."""
     clocks_mhz: tuple[int, ...]
     """The clocks that a build tries, in order."""
-    baud: int
+    max_baud: int
     """The fastest rate of its serial bridge."""
     line_pins: str
     """The trigger, encoder, reject and ready pins."""
@@ -35,6 +35,8 @@ class Board:
     """The command that stores a bitstream in the board's flash."""
     bridge: tuple[int, int]
     """The USB vendor and product of its serial bridge."""
+    baud: int = 3_000_000
+    """The rate that a build and the driver use unless told otherwise."""
     usb: bool = False
     """Whether it has a high-speed USB PHY, as the resource ``ulpi``."""
 
@@ -52,7 +54,7 @@ BOARDS = {
             chip=Resources(luts=5280, ffs=5280, dsps=8, brams=30),
             budget=Resources(luts=3900, ffs=3900, dsps=8, brams=24),
             clocks_mhz=(24, 18),
-            baud=12_000_000,
+            max_baud=12_000_000,
             line_pins="4 2 47 45",
             leds=("led_g:0", "", "led_r:0"),
             program=("iceprog",),
@@ -66,7 +68,7 @@ BOARDS = {
             chip=_ECP5_85F,
             budget=_ECP5_85F_BUDGET,
             clocks_mhz=(50, 40, 25),
-            baud=3_000_000,
+            max_baud=3_000_000,
             line_pins="B11 A10 A9 B9",
             leds=("led:2", "led:1", "led:0"),
             program=("openFPGALoader", "-b", "ulx3s", "-m"),
@@ -80,7 +82,7 @@ BOARDS = {
             chip=_ECP5_85F,
             budget=_ECP5_85F_BUDGET,
             clocks_mhz=(60, 50, 40),
-            baud=3_000_000,
+            max_baud=3_000_000,
             line_pins="T25 U25 U24 V24",
             leds=("rgb_led:0:g", "rgb_led:1:b", "rgb_led:2:r"),
             program=("openFPGALoader", "-b", "ecpix5", "-m"),
