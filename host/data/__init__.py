@@ -1,0 +1,1 @@
+"""Users' files: pictures, tables and their labels."""

@@ -1,0 +1,136 @@
+"""Picture files, as the samples that they store: nothing is scaled, and a damaged file is an error."""
+
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
+
+from ...models.errors import FlawgateError, require
+from ...models.vision.pixels import LONGEST_SIDE
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".pbm", ".pnm", ".webp", ".gif")
+MOST_PIXELS = 100_000_000
+_FORMATS = ("PNG", "JPEG", "BMP", "PPM", "GIF", "TIFF", "WEBP")
+_GREY_MODES = ("1", "L", "LA", "I", "I;16", "I;16L", "I;16B")
+
+
+class Header(NamedTuple):
+    width: int
+    height: int
+    bits: int
+    """8 or 16."""
+    grey: bool
+    """Stored as one channel. A picture stored as colour may still be grey."""
+
+
+def is_picture(name: str | os.PathLike[str]) -> bool:
+    return os.fspath(name).lower().endswith(SUFFIXES)
+
+
+def read_header(path: Path) -> Header:
+    with _opened(path) as image:
+        width, height = image.size
+        # Pillow decodes a whole PNG to look for EXIF behind the pixels, and turns a TIFF's size itself.
+        exif = Image.Image.getexif(image)
+        if image.format != "TIFF" and exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
+            width, height = height, width
+        return Header(width, height, 16 if _is_deep(image) else 8, image.mode in _GREY_MODES)
+
+
+def read_picture(path: str | os.PathLike[str], channels: int | None = None) -> NDArray[Any]:
+    """uint8 or uint16, upright and without alpha: height × width if it is grey, else height × width × RGB.
+
+    With ``channels`` 3, a grey picture is given as RGB too.
+    """
+    with _opened(path) as image:
+        image.verify()  # a PNG's checksums, which decoding skips
+    with _opened(path) as image:
+        if _is_deep(image) and (image.format == "PPM" or image.mode not in _GREY_MODES):
+            samples = _decode_deep(path)
+        else:
+            ImageOps.exif_transpose(image, in_place=True)
+            if _is_deep(image):
+                samples = np.asarray(image)
+                require(samples.min() >= 0 and samples.max() < 2**16, "its samples are not of 8 to 16 unsigned bits")
+                samples = samples.astype(np.uint16)
+            else:
+                samples = np.asarray(image.convert("L" if image.mode in _GREY_MODES else "RGB"))
+    if channels == 3:
+        return samples if samples.ndim == 3 else np.dstack([samples] * 3)
+    if samples.ndim == 3 and all(np.array_equal(samples[..., 0], samples[..., other]) for other in (1, 2)):
+        return np.ascontiguousarray(samples[..., 0])
+    return samples
+
+
+@dataclass(frozen=True)
+class Frames(Sequence[NDArray[Any]]):
+    """Pictures that are read one at a time, when asked for."""
+
+    paths: tuple[Path, ...]
+    channels: int | None = None
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    @overload
+    def __getitem__(self, index: int) -> NDArray[Any]: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Frames": ...
+    def __getitem__(self, index: int | slice) -> "NDArray[Any] | Frames":
+        if isinstance(index, slice):
+            return replace(self, paths=self.paths[index])
+        return read_picture(self.paths[index], self.channels)
+
+
+@contextmanager
+def _opened(path: str | os.PathLike[str]) -> Iterator[ImageFile.ImageFile]:
+    too_large = f"beyond the limit of {LONGEST_SIDE} a side and {MOST_PIXELS // 10**6} million pixels"
+    try:
+        # Pillow warns of odd metadata and of sizes within our own limit. What harms the pixels raises.
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+            width, height = image.size
+            fits = max(width, height) <= LONGEST_SIDE and width * height <= MOST_PIXELS
+            require(fits, f"the picture is {width} × {height}, {too_large}")
+            require(image.mode != "F", "its samples are floating-point numbers; save it with 8 to 16 bits")
+            # A JPEG's further pictures are previews of the first.
+            single = image.format == "MPO" or not getattr(image, "is_animated", False)
+            require(single, "it holds several pictures; save each in a file of its own")
+            yield image
+    except FlawgateError as error:
+        raise FlawgateError(f"{path}: {error}") from None
+    except Image.DecompressionBombError:
+        raise FlawgateError(f"{path}: the picture is {too_large}") from None
+    except UnidentifiedImageError:
+        raise FlawgateError(f"{path}: not a PNG, JPEG, BMP, TIFF or PGM picture, or a damaged one") from None
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError) as error:
+        cause = getattr(error, "strerror", None)
+        raise FlawgateError(
+            f"{path}: cannot be read: {cause}" if cause else f"{path}: the picture is damaged or cut short ({error})"
+        ) from error
+
+
+def _is_deep(image: Any) -> bool:
+    """Whether the file has more than 8 bits a sample. Pillow's mode hides that for colour."""
+    if image.mode.startswith("I") or not image.tile:
+        return image.mode.startswith("I")
+    layout = image.tile[0].args
+    if image.format == "PPM":
+        return isinstance(layout, tuple) and isinstance(layout[-1], int) and layout[-1] > 255
+    return image.format in ("PNG", "TIFF") and ";16" in str(layout)
+
+
+def _decode_deep(path: str | os.PathLike[str]) -> NDArray[Any]:
+    """Pillow cuts deep colour to 8 bits and stretches a deep PGM; OpenCV does neither, and applies EXIF itself."""
+    import cv2
+
+    samples = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    if samples is None:
+        raise ValueError("it does not decode")
+    return samples if samples.ndim == 2 else np.ascontiguousarray(samples[..., 2::-1])
