@@ -94,7 +94,9 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[ImageFile.ImageFile]:
     too_large = f"beyond the limit of {LONGEST_SIDE} a side and {MOST_PIXELS // 10**6} million pixels"
     try:
         # Pillow warns of odd metadata and of sizes within our own limit. What harms the pixels raises.
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+        # Given a path, it maps the file into memory, and then scrambles a TIFF that is turned on its side.
+        with warnings.catch_warnings(action="ignore"), open(path, "rb") as file:
+            image = Image.open(file, formats=_FORMATS)
             width, height = image.size
             fits = max(width, height) <= LONGEST_SIDE and width * height <= MOST_PIXELS
             require(fits, f"the picture is {width} × {height}, {too_large}")

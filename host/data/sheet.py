@@ -102,9 +102,9 @@ def _require_small(path: Path, size: int) -> None:
     require(size <= LARGEST, f"{path}: the table is larger than the limit of {LARGEST >> 20} MiB")
 
 
-def _text_rows(path: Path, separator: str) -> Iterator[Line]:
+def _text_rows(path: Path, separator: str, strict: bool = True) -> Iterator[Line]:
     with path.open(encoding="utf-8-sig", newline="") as file:
-        reader, line = csv.reader(file, delimiter=separator, skipinitialspace=True), 1
+        reader, line = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=strict), 1
         try:
             for cells in reader:
                 yield line, cells
@@ -150,7 +150,7 @@ def _separator(path: Path) -> str:
     """The one that splits the most rows into the same number of cells."""
 
     def evenness(separator: str) -> int:
-        widths = Counter(len(cells) for _, cells in islice(_with_text(_text_rows(path, separator)), _HEAD))
+        widths = Counter(len(cells) for _, cells in islice(_with_text(_text_rows(path, separator, False)), _HEAD))
         return max((rows for width, rows in widths.items() if width > 1), default=0)
 
     return max(_SEPARATORS, key=evenness)
