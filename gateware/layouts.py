@@ -2,16 +2,20 @@
 
 from amaranth.hdl import Shape
 from amaranth.lib import data
+from amaranth.utils import bits_for
 
 from ..models.classify.decision import Decision
 from ..models.stage import Vector
 from ..models.vision.pixels import Camera
 
+SIDE_BITS = 16
+"""Bits of a frame's width or height, enough to tell one that is too large."""
+
 
 def shape_of(low: int, high: int) -> Shape:
     """The narrowest shape, of at least one bit, that holds ``low``..``high``."""
-    shape = Shape.cast(range(int(low), int(high) + 1))
-    return Shape(max(1, shape.width), shape.signed)
+    signed = bool(low < 0)
+    return Shape(max(1, bits_for(int(low), signed), bits_for(int(high), signed)), signed)
 
 
 def vector_layout(vector: Vector) -> data.StructLayout:

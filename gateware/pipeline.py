@@ -26,13 +26,12 @@ class Timed:
         return cls(value, time, low, low + (1 << shape.width) - 1)
 
     def within(self, low: int, high: int) -> "Timed":
-        """The same value, known to lie in a narrower range."""
+        """The same value, known to lie in this range, in the narrowest shape for it."""
         shape = shape_of(low, high)
-        if shape.width >= len(self.value) and shape.signed == self.value.shape().signed:
-            return Timed(self.value, self.time, low, high)
-        bits = self.value[: shape.width]
-        extended = shape.width > len(self.value)
-        return Timed(self.value if extended else bits.as_signed() if shape.signed else bits, self.time, low, high)
+        if (low, high, shape) == (self.low, self.high, self.value.shape()):
+            return self
+        bits = (self.value if len(self.value) >= shape.width else self.value | Const(0, shape.width))[: shape.width]
+        return Timed(bits.as_signed() if shape.signed else bits, self.time, low, high)
 
     def shifted_right(self, bits: int) -> "Timed":
         low, high = self.low >> bits, self.high >> bits
@@ -46,11 +45,15 @@ class Pipeline:
         self.m = m
         self._delayed: dict[Timed, Timed] = {}
 
+    def holder(self, time: int, low: int, high: int) -> Timed:
+        """A register with no reset, for the caller to drive."""
+        return Timed(Signal(shape_of(low, high), reset_less=True, name="step"), time, low, high)
+
     def register(self, value: Any, time: int, low: int, high: int) -> Timed:
-        """``value``, which is valid at ``time``, one clock later. It has no reset."""
-        register = Signal(shape_of(low, high), reset_less=True, name="step")
-        self.m.d.sync += register.eq(value)
-        return Timed(register, time + 1, low, high)
+        """``value``, which is valid at ``time``, one clock later."""
+        register = self.holder(time + 1, low, high)
+        self.m.d.sync += register.value.eq(value)
+        return register
 
     def at(self, timed: Timed, time: int) -> Any:
         """The value delayed to ``time``. All who ask share one chain of registers."""

@@ -1,0 +1,53 @@
+"""Arithmetic between maps, for one lane."""
+
+from typing import Any
+
+from amaranth.hdl import Const, Mux
+
+from ...models.vision.arithmetic import Absolute, Blend, Pick, Product
+from ..pipeline import Pipeline, Timed
+
+LIMB = 16
+"""Bits of an operand that one DSP takes on every family."""
+
+
+def blend(pipe: Pipeline, stage: Blend, *values: Timed) -> Timed:
+    total = pipe.weighted_sum(list(zip(stage.weights, values, strict=True)), stage.offset).shifted_right(stage.shift)
+    low, high = stage.span
+    if low == high:
+        return Timed(Const(low), total.time, low, high)
+
+    def clip(value: Any) -> Any:
+        floored = Mux(value < low if low else value[-1], low, value) if total.low < low else value
+        return Mux(value > high, high, floored) if total.high > high else floored
+
+    return pipe.step(clip, [total], low, high) if total.low < low or total.high > high else total
+
+
+def absolute(pipe: Pipeline, stage: Absolute, value: Timed) -> Timed:
+    if value.low >= 0:
+        return value
+    return pipe.step(lambda x: (x[:-1] ^ x[-1].replicate(len(x) - 1)) + x[-1], [value], *stage.span)
+
+
+def pick(pipe: Pipeline, stage: Pick, *values: Timed) -> Timed:
+    return pipe.pick(values, stage.greatest)
+
+
+def product(pipe: Pipeline, stage: Product, left: Timed, right: Timed | None = None) -> Timed:
+    """One DSP for each pair of limbs, so that wide maps keep the clock rate."""
+    lefts = _limbs(left)
+    rights = lefts if right is None or right is left else _limbs(right)
+    terms = [
+        (2 ** (LIMB * (j + k)) * (2 if rights is lefts and j < k else 1), pipe.multiply(a, b))
+        for j, a in enumerate(lefts)
+        for k, b in enumerate(rights)
+        if rights is not lefts or j <= k
+    ]
+    return pipe.weighted_sum(terms)
+
+
+def _limbs(value: Timed) -> list[Timed]:
+    if len(value.value) <= LIMB:
+        return [value]
+    return [Timed.of(value.value[:LIMB], value.time), *_limbs(value.shifted_right(LIMB))]
