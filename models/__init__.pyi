@@ -2,6 +2,9 @@ from .budget import Resources as Resources
 from .errors import FlawgateError as FlawgateError
 from .inspector import Inspector as Inspector
 from .inspector import Result as Result
+from .learners.hyperrectangles import HyperrectangleClassifier as HyperrectangleClassifier
+from .learners.rules3 import Rules3Classifier as Rules3Classifier
+from .learners.templates import NearestTemplateClassifier as NearestTemplateClassifier
 from .recipe import Recipe as Recipe
 from .recipe import find_recipe as find_recipe
 from .vision.measures import Measure as Measure

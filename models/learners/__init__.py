@@ -1,0 +1,1 @@
+"""Classifiers that scikit-learn lacks. They know nothing of hardware."""
