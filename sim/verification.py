@@ -56,7 +56,7 @@ def verify(
     inspector: Inspector,
     parts: Any = None,
     plan: Plan | None = None,
-    clocks: int = CLOCKS,
+    clocks: int | None = None,
     seed: int = 0,
     circuit: Inspector | None = None,
 ) -> Verification:
@@ -66,7 +66,7 @@ def verify(
     ``circuit`` builds the gateware from another inspector, to show that a difference is caught.
     """
     plan, circuit, chance, found = plan or Plan(), circuit or inspector, np.random.default_rng(seed), Verification()
-    source = inspector.source
+    source, clocks = inspector.source, clocks or CLOCKS
     if isinstance(source, Measures):
         frames = _sample_frames(source, parts, chance)
         real = np.array([source.of(frame) for frame in frames], np.int64)

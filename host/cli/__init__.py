@@ -14,6 +14,7 @@ from .output import Bars, warn
 # In the order of --help.
 COMMANDS = (
     "predict",
+    "verify",
 )  # fmt: skip
 
 
