@@ -13,6 +13,7 @@ from .output import Bars, warn
 
 # In the order of --help.
 COMMANDS = (
+    "train",
     "predict",
     "verify",
 )  # fmt: skip

@@ -1,0 +1,98 @@
+"""flawgate train"""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ...models.errors import FlawgateError
+from .options import Board, Data, Group, Json, Label, open_data, spare_inputs
+from .output import say, say_json, say_table
+
+
+def train(
+    data: Data,
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The .flawgate file to write.")],
+    method: Annotated[
+        str, Option(metavar="NAME", help="svm, boxes, adaboost, trees, rules3, template, or auto for the best.")
+    ] = "svm",
+    recipe: Annotated[str | None, Option(metavar="NAME|FILE", help="What to measure in pictures.")] = None,
+    good: Annotated[
+        str | None, Option(metavar="LABEL", help="The class that passes. Default: good, ok or pass.")
+    ] = None,
+    label: Label = None,
+    group: Group = None,
+    far: Annotated[float, Option(metavar="PERCENT", help="The limit on good parts rejected.")] = 1,
+    ndr: Annotated[float, Option(metavar="PERCENT", help="The limit on flawed parts passed.")] = 20,
+    folds: Annotated[int, Option(metavar="N", help="Folds of cross-validation.")] = 5,
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
+    bits: Annotated[
+        int | None, Option(metavar="N", help="Bits that the camera fills in 16-bit files. For a table, --code-bits.")
+    ] = None,
+    roi: Annotated[str | None, Option(metavar="X,Y,W,H", help="Inspect only this area of each picture.")] = None,
+    board: Board = None,
+    guard: Annotated[
+        list[str] | None,
+        Option(metavar="RULE", help="Reject a part unless, say, legs=2, width=10+-0.5 or gap=3..8. Repeatable."),
+    ] = None,
+    good_only: Annotated[bool, Option("--good-only", help="Learn from the good parts alone.")] = False,
+    flaws: Annotated[
+        str, Option(metavar="HOW", help="together; union: select for each flaw; each: an SVM for each flaw.")
+    ] = "together",
+    select: Annotated[str, Option(metavar="HOW", help="Choose features by relevance, floating or none.")] = "relevance",
+    link: Annotated[
+        list[str] | None, Option(metavar="PATTERN", help="Take or leave together, say, 'arm*.mean'. Repeatable.")
+    ] = None,
+    features: Annotated[int, Option(metavar="N", help="The most features to keep.")] = 32,
+    entries: Annotated[
+        int | None, Option(metavar="N", help="The most vectors or boxes to keep. Default: what fits.")
+    ] = None,
+    code_bits: Annotated[int | None, Option(metavar="N", help="Bits of each feature in the classifier.")] = None,
+    jobs: Annotated[int, Option(metavar="N", help="Processes to use; -1 is one for each core.")] = -1,
+    as_json: Json = False,
+) -> None:
+    """Learn a model from labelled pictures or a table, and score it on held-out parts."""
+    from ...models.training.summary import comparison, summary
+    from .. import training
+
+    area = _area(roi) if roi is not None else None
+    spare_inputs(output, Path(recipe) if recipe else None)
+    inspector = training.train(
+        open_data(data, output, label=label, group=group),
+        board=board,
+        good=good,
+        far=far / 100,
+        ndr=ndr / 100,
+        recipe=recipe,
+        bits=bits,
+        roi=area,
+        guards=guard or (),
+        links=link or (),
+        method=method,
+        folds=folds,
+        seed=seed,
+        good_only=good_only,
+        flaws=flaws,
+        select=select,
+        features=features,
+        entries=entries,
+        code_bits=code_bits,
+        jobs=jobs,
+    )
+    inspector.save(output)
+    if as_json:
+        record = {key: value for key, value in inspector.record.items() if key not in ("scores", "parts")}
+        say_json({**inspector.record["scores"], **record, "model": output})
+        return
+    if "methods" in inspector.record:
+        say_table(*comparison(inspector))
+        say()
+    say(f"{summary(inspector)}\nSaved {output}")
+
+
+def _area(text: str) -> tuple[int, int, int, int]:
+    if not re.fullmatch(r"\s*[0-9]{1,9}\s*(,\s*[0-9]{1,9}\s*){3}", text):
+        raise FlawgateError(f'--roi takes left, top, width and height in pixels, such as 40,20,640,480, not "{text}"')
+    left, top, width, height = map(int, text.split(","))
+    return left, top, width, height

@@ -1,0 +1,104 @@
+"""Which features each machine reads, within what the board holds."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from ..classify.decision import Decision
+from ..classify.guard import Guard
+from ..classify.kernels import Kernels
+from ..errors import require
+from ..inspector import Inspector
+from .codes import fit_coding
+from .examples import Examples
+from .features import Features
+from .floating import floating_backward
+from .options import Options, Room
+from .proxy import Proxy
+from .selection import Price, Unit, by_relevance, by_value, by_variety, places_of
+from .svm import KERNEL_BITS, SEGMENT_BITS, WEIGHT_BITS, Svm
+from .tuning import trial
+
+Picks = list[list[int]]
+"""For each machine, the places of the words that it reads."""
+
+RESERVED_ENTRIES = 48
+"""Selection leaves room for a machine of this size."""
+
+
+def choose(features: Features, examples: Examples, options: Options, room: Room, bits: int) -> Picks:
+    apart = options.flaws != "together" and not examples.good_only
+    lessons = [examples.against(flaw) for flaw in examples.present[1:]] if apart else [examples]
+    chosen: Picks = []
+
+    def joined(picks: Picks) -> Picks:
+        return picks if options.flaws == "each" else [sorted({place for each in picks for place in each})]
+
+    for lesson in lessons:
+
+        @cache
+        def share(places: tuple[int, ...]) -> float:
+            # The flaws that are still to come are taken to need as much as this one.
+            picks = joined([*chosen, *[list(places)] * (len(lessons) - len(chosen))])
+            return room.share(stand_in(features, examples, picks, bits, options.entries))
+
+        def price(places: Sequence[int]) -> float | None:
+            return share(tuple(places)) if share(tuple(places)) <= 1 else None
+
+        units = _select(features, lesson, options, price)
+        if not units:
+            least = stand_in(features, examples, joined([*chosen, [features.candidates[0]]]), bits, options.entries)
+            require(units, f"even a model of one feature {room.shortfall(least)}. Choose a larger --board")
+        chosen.append(places_of(units))
+    return joined(chosen)
+
+
+def kept_places(features: Features, picks: Picks) -> list[int]:
+    """The words that the inspector needs."""
+    checked = [*features.guarded, *features.categories, *(demand.place for demand in features.demands)]
+    return sorted({*checked, *(place for each in picks for place in each)})
+
+
+def stand_in(features: Features, examples: Examples, picks: Picks, bits: int, entries: int | None) -> Inspector:
+    """An inspector that costs what a small one with these features would, without training it."""
+    kept = kept_places(features, picks)
+    count = min(entries or RESERVED_ENTRIES, RESERVED_ENTRIES)
+    source, words = features.only(kept), examples.words[np.linspace(0, len(examples) - 1, count).astype(int)][:, kept]
+    outputs = len(examples.present) if len(examples.present) > 2 and len(picks) == 1 else 1
+    random, top = np.random.default_rng(0), 2 ** (WEIGHT_BITS - 1)
+    machines = []
+    for places in picks:
+        coding = fit_coding(source, words, [kept.index(place) for place in places], bits)
+        weights = random.integers(-top, top, (count, outputs)), np.zeros(outputs, int)
+        machines.append(Kernels(coding, coding.evaluate(words), *weights, 2 * bits, KERNEL_BITS, SEGMENT_BITS))
+    reasons = ["unknown"] * examples.has_good + [demand.reason for demand in features.demands]
+    guards = tuple(Guard(source, words.min(axis=0), words.max(axis=0), reason) for reason in reasons)
+    decision = Decision(tuple(machines), "any", 0, guards)
+    return Inspector(decision, tuple(range(decision.outcomes)), frame_size=features.frame_size)
+
+
+def _select(features: Features, examples: Examples, options: Options, price: Price) -> list[Unit]:
+    varied = np.ptp(examples.words, axis=0) > 0
+    units = [unit for unit in features.units(features.candidates) if varied[list(unit)].any()]
+    units = units or features.units(features.candidates)[:1]
+    if options.select == "none":
+        return units
+    if examples.good_only:
+        return by_variety(examples, units, options.features, price, options.seed)
+    proxy = Proxy(examples, options.seed)
+    if options.select == "floating":
+        sets = floating_backward(proxy.loss, units)
+        sets = [each for each in sets if each is sets[0] or len(places_of(each)) <= options.features]
+        sets = [sets[size - 1] for size in np.unique(np.geomspace(1, len(sets), 12).round().astype(int))]
+        if sets := [each for each in sets if price(places_of(each)) is not None]:
+            return min(sets, key=lambda each: _svm_loss(features, examples, places_of(each), options))
+    elif price(places_of(relevant := by_relevance(proxy, units, options.features))) is not None:
+        return relevant
+    return by_value(proxy, units, options.features, price)
+
+
+def _svm_loss(features: Features, examples: Examples, places: list[int], options: Options) -> float:
+    examples = examples.columns(places)
+    coding = fit_coding(features.only(places), examples.words, range(len(places)), Svm.bits)
+    return trial(Svm(options.seed), coding, examples, Svm.start, options)

@@ -1,0 +1,76 @@
+"""The first step of training: every feature of every part, and what may be done with each."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from ..classify.row import CategoryColumn, Row
+from ..errors import require
+from ..stage import Integers, Vector
+from ..vision.measures import Measures
+
+
+@dataclass(frozen=True)
+class Demand:
+    """A guard that the user wrote: the word at ``place`` lies in ``low``..``high``, or the part is rejected."""
+
+    place: int
+    low: int
+    high: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Features:
+    """What the words of a wide source are for. Places are those of ``source``."""
+
+    source: Row | Measures
+    candidates: tuple[int, ...]
+    """What selection chooses from."""
+    guarded: tuple[int, ...] = ()
+    """Guarded whatever selection keeps."""
+    linked: tuple[tuple[int, ...], ...] = ()
+    demands: tuple[Demand, ...] = ()
+    frame_size: tuple[int, int] | None = None
+
+    @property
+    def categories(self) -> list[int]:
+        return categories_of(self.source)
+
+    def only(self, places: Sequence[int]) -> Row | Measures:
+        if isinstance(self.source, Measures):
+            return self.source.only(places)
+        return self.source.but(columns=tuple(self.source.columns[place] for place in places))
+
+    def linking(self, patterns: Iterable[str]) -> "Features":
+        """With the features whose names match a pattern, such as ``arm*.mean``, taken or left together."""
+        names, linked = self.source.word_names, list(self.linked)
+        for pattern in patterns:
+            linked.append(tuple(place for place in self.candidates if fnmatchcase(names[place], pattern)))
+            require(linked[-1], f'--link "{pattern}" matches no feature')
+        return replace(self, linked=tuple(linked))
+
+    def units(self, places: Iterable[int]) -> list[tuple[int, ...]]:
+        """``places`` in the sets that selection takes or leaves whole. Links that overlap are one set."""
+        owners = {place: place for place in places}
+        for link in self.linked:
+            joined = {owners[place] for place in link if place in owners}
+            owners = {place: min(joined) if owner in joined else owner for place, owner in owners.items()}
+        units: dict[int, list[int]] = {}
+        for place, owner in owners.items():
+            units.setdefault(owner, []).append(place)
+        return [tuple(unit) for unit in units.values()]
+
+    def meet_demands(self, words: Integers) -> np.ndarray:
+        met = np.ones(len(words), bool)
+        for demand in self.demands:
+            met &= (demand.low <= words[:, demand.place]) & (words[:, demand.place] <= demand.high)
+        return met
+
+
+def categories_of(source: Vector) -> list[int]:
+    """The words that number a nominal column's values. They refuse a value that training never saw."""
+    columns = source.columns if isinstance(source, Row) else ()
+    return [p for p, column in enumerate(columns) if isinstance(column, CategoryColumn) and column.other is None]

@@ -1,0 +1,161 @@
+"""One inspector from one set of parts. Everything is learned here, so a fold sees nothing of what it holds out."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..classify.boxes import Boxes
+from ..classify.guard import Guard
+from ..classify.kernels import Kernels, Templates
+from ..errors import require
+from ..inspector import Inspector, Result
+from ..stage import Integers, Vector
+from .choosing import Picks, choose, kept_places
+from .codes import fit_coding
+from .envelope import Envelope
+from .examples import Examples
+from .features import Features
+from .method import Learned, Method, Unable
+from .options import Options, Room
+from .svm import any_of
+from .tuning import judge, tune
+
+
+@dataclass(frozen=True)
+class Fitted:
+    inspector: Inspector
+    unshrunk: Inspector | None
+    """What it was before it was cut down to size, if it had to be."""
+    kept: list[int]
+    """The places of its words among the wide source's."""
+    loss: float
+    """From cross-validation among its own parts: good for choosing, too kind for reporting."""
+    settings: dict[str, Any]
+
+    def inspect(self, words: Integers, unshrunk: bool = False) -> list[Result]:
+        inspector = (self.unshrunk if unshrunk else None) or self.inspector
+        return inspector.results(inspector.decide(words[:, self.kept]))
+
+
+def fit(method: Method, features: Features, examples: Examples, options: Options, room: Room) -> Fitted:
+    examples = examples.rows(features.meet_demands(examples.words) & ~(examples.flawed & options.good_only))
+    bits = options.code_bits or method.bits
+    picks = choose(features, examples.sample(20_000, options.seed), options, room, bits)
+    if method.takes_nominal:
+        picks = _whole_columns(features, picks, bits)
+    kept = kept_places(features, picks)
+    source, examples = features.only(kept), examples.columns(kept)
+    guards, margins = _guards(features, kept, picks, examples, options)
+
+    flaws = examples.present[1:] if options.flaws == "each" and not examples.good_only else [None]
+    nominal = [kept.index(place) for place in features.categories]
+    codings = [
+        fit_coding(source, examples.words, np.searchsorted(kept, each).tolist(), bits, nominal) for each in picks
+    ]
+    lessons = [examples if flaw is None else examples.against(flaw) for flaw in flaws]
+    settings = [tune(method, coding, lesson, options) for coding, lesson in zip(codings, lessons, strict=True)]
+
+    def learn(taught: Examples, entries: int | None) -> Learned:
+        taught = taught.sample(method.most_rows, options.seed)
+        if flaws == [None]:
+            return method.learn(codings[0], taught, settings[0], entries)
+        each = zip(codings, flaws, settings, strict=True)
+        return any_of([method.learn(c, taught.against(f), s, entries) for c, f, s in each if f in taught.present])
+
+    def inspector(entries: int | None) -> Inspector:
+        decision, unit = learn(examples, entries)
+        labels = tuple(examples.labels[each] for each in examples.present)
+        labels += ("flawed" if labels != ("flawed",) else "other",) * examples.good_only
+        good = labels[0] if examples.has_good else None
+        return Inspector(
+            decision.but(guards=guards), labels, good, unit, board=room.board, frame_size=features.frame_size
+        )
+
+    def at_threshold(model: Inspector, entries: int | None) -> tuple[Inspector, float]:
+        if not examples.has_good and options.method != "auto":
+            return model, math.nan
+        loss, threshold = judge(lambda taught: learn(taught, entries), examples, options)
+        if threshold is not None:
+            low, high = (int(ends[1]) for ends in model.decision.bounds)
+            threshold = min(max(math.floor(threshold / model.score_unit), low - 1), high - 1)
+            model = model.but(decision=model.decision.but(threshold=threshold))
+        return model, loss
+
+    whole = inspector(None)
+    model, entries = _shrunk(whole, inspector, options.entries, room)
+    model, loss = at_threshold(model, entries)
+    unshrunk = None if entries is None else at_threshold(whole, None)[0]
+    made = {"features": len({place for each in picks for place in each}), "bits": bits, "tuned": [*map(dict, settings)]}
+    return Fitted(model, unshrunk, kept, loss, made | margins)
+
+
+def entries_of(inspector: Inspector) -> list[int]:
+    """How many vectors or boxes each machine stores."""
+    return [len(getattr(machine, _listed(machine)[0])) for machine in inspector.decision.machines]
+
+
+def _guards(
+    features: Features, kept: list[int], picks: Picks, examples: Examples, options: Options
+) -> tuple[tuple[Guard, ...], dict[str, float]]:
+    source, guards = features.only(kept), []
+    for demand in features.demands:
+        lows, highs = (ends.copy() for ends in source.bounds)
+        lows[kept.index(demand.place)], highs[kept.index(demand.place)] = demand.low, demand.high
+        guards.append(Guard(source, lows, highs, demand.reason))
+    if not examples.has_good:
+        return tuple(guards), {}
+    watched = [kept.index(place) for place in sorted({*features.guarded, *(p for each in picks for p in each)})]
+    vital = [kept.index(place) for place in features.guarded if features.frame_size]
+    good = examples.rows(~examples.flawed)
+    envelope = Envelope.tuned(source, good, watched, vital, options.limits.far, options.seed)
+    margins = envelope.margins[watched].tolist()
+    return (*guards, envelope.around(good.words)), {"least_margin": min(margins), "greatest_margin": max(margins)}
+
+
+def _whole_columns(features: Features, picks: Picks, bits: int) -> Picks:
+    """With each nominal column's own word in place of those for its values."""
+    names = features.source.word_names
+    whole = {names[place]: place for place in features.categories}
+    for name, place in whole.items():
+        require(features.source.bounds[1][place] < 2**bits, f'column "{name}" has too many values for {bits} bits')
+    return [sorted({whole.get(names[place], place) for place in places}) for places in picks]
+
+
+def _shrunk(
+    whole: Inspector, build: Callable[[int], Inspector], most: int | None, room: Room
+) -> tuple[Inspector, int | None]:
+    """The largest model that fits, and the limit on its entries if it needed one."""
+    size = max(entries_of(whole))
+    entries = min(size, most or size)
+    if not room.holds(_first(whole, entries)):
+        entries = bisect_left(range(1, entries), True, key=lambda count: not room.holds(_first(whole, count)))
+    elif entries == size:
+        return whole, None
+    while entries >= 2:
+        model = build(entries)
+        if max(entries_of(model)) <= entries and room.holds(model):
+            return model, entries
+        entries = entries * 7 // 8
+    lack = room.shortfall(whole) if not room.holds(whole) else f"cannot be cut down to {most} entries"
+    raise Unable(f"the model {lack}. Keep fewer --features, or choose another --method or a larger --board")
+
+
+def _first(inspector: Inspector, count: int) -> Inspector:
+    """With only the first entries of each machine. It decides nothing useful, but costs what a shrunk one would."""
+    machines = []
+    for machine in inspector.decision.machines:
+        cut = {name: getattr(machine, name)[:count] for name in _listed(machine)}
+        if isinstance(machine, Templates):
+            cut = {"vectors": machine.vectors[: max(count, machine.size)]}
+            cut["classes"] = np.arange(len(cut["vectors"])) % machine.size
+        machines.append(machine.but(**cut))
+    return inspector.but(decision=inspector.decision.but(machines=tuple(machines)))
+
+
+def _listed(machine: Vector) -> tuple[str, ...]:
+    """A machine's fields that have a row for each entry."""
+    return {Boxes: ("lows", "highs", "weights"), Kernels: ("vectors", "weights")}.get(type(machine), ("vectors",))

@@ -1,0 +1,170 @@
+"""Training as a whole: the same fit once for each fold, to score it, and once on all parts, to keep."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from ..errors import FlawgateError, require
+from ..inspector import Inspector, Result
+from ..progress import shown_by, track
+from ..scoring import Score, score
+from .choosing import stand_in
+from .digests import remember
+from .envelope import SHARE_OF_FAR
+from .examples import Examples, Split
+from .features import Features
+from .fitting import Fitted, entries_of, fit
+from .method import Unable
+from .methods import BY_NAME
+from .options import METHODS, Options, Room
+
+SMALL = 20_000
+"""Words below which starting worker processes takes longer than the work."""
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A fit, and its results for the parts that it held out."""
+
+    fitted: Fitted
+    results: list[Result]
+    unshrunk: list[Result]
+
+
+def train(features: Features, examples: Examples, options: Options, room: Room) -> Inspector:
+    """The record of the inspector holds its out-of-fold figures, and all else that ``summary`` prints."""
+    options = replace(options, good_only=options.good_only or examples.good_only)
+    features = _affordable(features, examples, options, room)
+    splits = _splits(features, examples, options)
+    runs = _run(features, examples, splits, options, room)
+
+    def scored(folds: Sequence[Fold], unshrunk: bool = False) -> Score:
+        results = _in_order([fold.unshrunk if unshrunk else fold.results for fold in folds], splits)
+        return score(truth, results, examples.labels[0] if examples.has_good else None, options.limits)
+
+    truth = [examples.labels[each] for each in examples.classes]
+    able = {name: run for name, run in runs.items() if isinstance(run, list)}
+    if not able:
+        raise next(run for run in runs.values() if isinstance(run, FlawgateError))
+    figures = {name: scored(run[:-1]) for name, run in able.items()}
+    winner = min(able, key=lambda name: (figures[name].lambda_ or 0, -figures[name].accuracy))
+    final = able[winner][-1].fitted
+    # The winner's own figure is the best of several, and so too kind. Each fold chooses for itself instead.
+    folds = [min((run[at] for run in able.values()), key=lambda fold: fold.fitted.loss) for at in range(len(splits))]
+
+    result, inspector = scored(folds), final.inspector
+    shifted = [_shifted(fold, inspector) for fold in folds]
+    record: dict[str, Any] = {
+        "method": winner,
+        "options": {name: value for name, value in asdict(options).items() if name not in ("jobs", "limits")},
+        "limits": asdict(options.limits),
+        "folds": len(splits),
+        "settings": final.settings,
+        "scores": result.to_json(),
+        "notes": _notes(winner, examples, result, options),
+        "parts": remember(examples.words[:, final.kept], truth, _in_order(shifted, splits)),
+    }
+    if final.unshrunk:
+        sizes = {"from": sum(entries_of(final.unshrunk)), "to": sum(entries_of(inspector))}
+        record["shrunk"] = {**sizes, "entries": BY_NAME[winner].entry, **_headline(scored(folds, unshrunk=True))}
+    if options.method == "auto":
+        record["methods"] = {name: {"refused": str(run)} for name, run in runs.items()} | {
+            name: {**_headline(figures[name]), **asdict(room.cost(run[-1].fitted.inspector))}
+            for name, run in able.items()
+        }
+    return inspector.but(record=record)
+
+
+def _affordable(features: Features, examples: Examples, options: Options, room: Room) -> Features:
+    """A table keeps all its columns unless they crowd out the classifier. Unguarded frames need no vital signs."""
+    if features.frame_size:
+        return features if examples.has_good else replace(features, guarded=())
+    least = stand_in(features, examples, [[features.candidates[0]]], options.code_bits or 8, options.entries)
+    return features if room.share(least) <= 0.75 else replace(features, guarded=())
+
+
+def _splits(features: Features, examples: Examples, options: Options) -> list[Split]:
+    """The folds, once it is sure that the parts that are learned from can fill them."""
+    if options.good_only:
+        require(examples.has_good, "learning from good parts alone needs a good class: name it with --good")
+        able = " or ".join(name for name, method in BY_NAME.items() if method.learns_good_alone)
+        fitting = options.method in BY_NAME and BY_NAME[options.method].learns_good_alone
+        require(fitting, f'"{examples.labels[0]}" is the only class to learn from, and that needs --method {able}')
+    require(options.flaws == "together" or examples.has_good, "--flaws needs a good class: name it with --good")
+    taught = examples.rows(features.meet_demands(examples.words) & ~(examples.flawed & options.good_only))
+    if features.demands:
+        for each in [0] if options.good_only else examples.pooled().present:
+            kind = "flawed parts" if examples.has_good and each else f'parts labelled "{examples.labels[each]}"'
+            require(each in taught.pooled().present, f"the guards reject all {kind}, which leaves none to learn from")
+    apart = options.flaws != "together"
+    for lesson in [taught, *(taught.against(flaw) for flaw in taught.present[1:] if apart)]:
+        lesson.check_size(options.folds)
+    return examples.split(options.folds, options.seed)
+
+
+def _run(
+    features: Features, examples: Examples, splits: list[Split], options: Options, room: Room
+) -> dict[str, list[Fold] | FlawgateError]:
+    """For each method its folds and, last, its fit on all parts; or why it has no model."""
+    names = METHODS if options.method == "auto" else (options.method,)
+    splits = [*splits, (np.arange(len(examples)), np.arange(0))]
+    work = [delayed(_fold)(name, features, examples, split, options, room) for name in names for split in splits]
+    jobs = options.jobs if examples.words.size * len(names) > SMALL else 1
+    done = list(track(Parallel(jobs, return_as="generator")(work), "Training", len(work)))
+    runs = {name: done[at * len(splits) : (at + 1) * len(splits)] for at, name in enumerate(names)}
+    return {name: next((each for each in run if isinstance(each, Unable)), run) for name, run in runs.items()}
+
+
+def _fold(name: str, features: Features, examples: Examples, split: Split, options: Options, room: Room) -> Any:
+    # With one thread, sums are added in one order, and the model's bytes do not depend on the number of cores.
+    with threadpool_limits(1), shown_by(lambda title, total: nullcontext(lambda steps: None)):
+        try:
+            fitted = fit(BY_NAME[name](options.seed), features, examples.rows(split[0]), options, room)
+        except Unable as error:
+            return error
+        held = examples.words[split[1]]
+        results = fitted.inspect(held)
+        return Fold(fitted, results, fitted.inspect(held, unshrunk=True) if fitted.unshrunk else results)
+
+
+def _in_order(by_fold: list[list[Result]], splits: list[Split]) -> list[Result]:
+    results = [result for fold in by_fold for result in fold]
+    return [results[place] for place in np.argsort(np.concatenate([held for _, held in splits]))]
+
+
+def _shifted(fold: Fold, final: Inspector) -> list[Result]:
+    """The fold's results, with its threshold moved onto the final model's."""
+    own, other = (((each.decision.threshold or 0) + 0.5) * each.score_unit for each in (fold.fitted.inspector, final))
+    return (
+        [result._replace(score=result.score - own + other) for result in fold.results]
+        if final.good is not None
+        else fold.results
+    )
+
+
+def _headline(result: Score) -> dict[str, Any]:
+    return {
+        name: value for name, value in result.to_json().items() if name in ("accuracy", "auc", "far", "ndr", "lambda")
+    }
+
+
+def _notes(method: str, examples: Examples, result: Score, options: Options) -> list[str]:
+    notes = []
+    if examples.good_only:
+        notes.append(
+            f'There is only one class, "{examples.labels[0]}", so the model learned from good parts alone. '
+            "How many flawed parts it passes is unknown until it is evaluated on some."
+        )
+    if len(examples) > (most := BY_NAME[method].most_rows):
+        notes.append(f"The classifier learned from a sample of about {most} parts. The guard and the figures use all.")
+    if result.far and result.guard_false_alarms > max(2, 2 * SHARE_OF_FAR * result.far.limit * result.far.parts):
+        notes.append(
+            f"Guards rejected {result.guard_false_alarms} of {result.far.parts} good parts, well over their share of "
+            "the FAR limit. More good parts, from more lots, would widen the envelope."
+        )
+    return notes

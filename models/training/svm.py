@@ -1,0 +1,131 @@
+"""The RBF SVM, trained on the codes and shrunk to a number of vectors."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.svm import SVC, OneClassSVM
+
+from ..classify.coding import Coding
+from ..classify.decision import Decision
+from ..classify.kernels import Kernels
+from ..stage import Integers
+from .codes import steps_a_deviation
+from .examples import Examples
+from .method import Learned, Method, Setting
+
+Floats = NDArray[np.floating]
+WEIGHT_BITS, KERNEL_BITS, SEGMENT_BITS = 16, 14, 5
+
+
+class Svm(Method):
+    """Good against flawed, and each class or flaw against the rest, all over one set of vectors.
+
+    ``gamma`` is relative to 1 / features on standardised features. It moves in factors of 2, as the kernel's
+    ``halving`` does.
+    """
+
+    entry = "vectors"
+    most_rows = 6000
+    start = {"gamma": 1, "C": 8}  # noqa: RUF012
+    axes = {"gamma": tuple(2**power for power in range(-5, 6)), "C": (0.125, 0.5, 2, 8, 32, 128)}  # noqa: RUF012
+    learns_good_alone = True
+
+    def learn(self, coding: Coding, examples: Examples, setting: Setting, entries: int | None) -> Learned:
+        codes = coding.evaluate(examples.words)
+        width = steps_a_deviation(coding.bits) ** 2 * coding.size * math.log(2)
+        halving = max(0, round(math.log2(width / setting["gamma"])))
+        gram = _gram(codes, halving)
+        if examples.good_only:
+            weights, bias = _around(gram)
+        else:
+            outputs = [_separate(gram, rows, wanted, setting["C"]) for rows, wanted in _questions(examples)]
+            weights, bias = np.stack([each for each, _ in outputs], axis=1), np.array([each for _, each in outputs])
+        kept = np.flatnonzero(weights.any(axis=1))
+        weights = weights[kept]
+        if entries and len(kept) > entries:
+            chosen, weights = shrink(gram[:, kept], weights, entries)
+            kept = kept[chosen]
+        unit = float(np.abs(weights).max()) / (2 ** (WEIGHT_BITS - 1) - 1) / 2**KERNEL_BITS
+        integers = _rounded(weights / (unit * 2**KERNEL_BITS)), _rounded(bias / unit)
+        machine = Kernels(coding, codes[kept], *integers, halving, KERNEL_BITS, SEGMENT_BITS)
+        if examples.has_good or machine.size == 1:
+            return Learned(Decision((machine,), "threshold", 0), unit)
+        return Learned(Decision((machine,), "argmax"), unit)
+
+
+def any_of(svms: Sequence[Learned]) -> Learned:
+    """One decision from an SVM for each flaw."""
+    unit = max(svm.unit for svm in svms)
+    machines = []
+    for decision, own in svms:
+        (machine,) = decision.machines
+        assert isinstance(machine, Kernels)
+        weights, bias = (_rounded(each * (own / unit)) for each in (machine.weights, machine.bias))
+        machines.append(machine.but(weights=weights, bias=bias))
+    return Learned(Decision(tuple(machines), "any", 0), unit)
+
+
+def shrink(kernels: Floats, weights: Floats, count: int) -> tuple[Integers, Floats]:
+    """At most ``count`` of the vectors, and new weights with which they best give the old sums.
+
+    ``kernels`` is (parts, vectors). Each step takes the vector that removes most of the squared error left.
+    """
+    products = kernels.T @ kernels
+    wanted = products @ weights
+    # Without the ridge, near twins get huge weights of opposite sign, which magnify the kernel's rounding.
+    products[np.diag_indices_from(products)] += 1e-6 * np.trace(products) / len(products)
+    unexplained, novelty = wanted.copy(), products.diagonal().copy()
+    basis, chosen = np.zeros((count, len(products))), []
+    for step in range(count):
+        best = int(np.argmax(np.square(unexplained).sum(axis=1) / novelty))
+        length = math.sqrt(novelty[best])
+        basis[step] = (products[best] - basis[:step, best] @ basis[:step]) / length
+        unexplained -= np.outer(basis[step], unexplained[best] / length)
+        novelty -= basis[step] ** 2
+        novelty[best] = np.inf
+        chosen.append(best)
+    chosen = np.unique(chosen)
+    return chosen, np.linalg.solve(products[np.ix_(chosen, chosen)], wanted[chosen])
+
+
+def _questions(examples: Examples) -> list[tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
+    """For each output: the parts that it learns from, and those among all that it should score high."""
+    everything, present = np.ones(len(examples), bool), examples.present
+    if len(present) == 2:
+        return [(everything, examples.classes == present[1])]
+    if examples.has_good:
+        return [(everything, examples.flawed), *((examples.flawed, examples.classes == flaw) for flaw in present[1:])]
+    return [(everything, examples.classes == each) for each in present]
+
+
+def _separate(gram: Floats, rows: NDArray[np.bool_], wanted: NDArray[np.bool_], cost: float) -> tuple[Floats, float]:
+    svm: Any = SVC(C=cost, kernel="precomputed", cache_size=100)
+    svm.fit(gram if rows.all() else gram[np.ix_(rows, rows)], wanted[rows])
+    weights = np.zeros(len(gram))
+    weights[np.flatnonzero(rows)[svm.support_]] = np.ravel(svm.dual_coef_)
+    return weights, float(svm.intercept_[0])
+
+
+def _around(gram: Floats) -> tuple[Floats, Floats]:
+    """A one-class SVM whose score is 0 on its boundary, and 1 far from every good part."""
+    svm: Any = OneClassSVM(kernel="precomputed", nu=0.1, cache_size=100).fit(gram)
+    weights = np.zeros((len(gram), 1))
+    weights[svm.support_, 0] = np.ravel(svm.dual_coef_) / svm.intercept_[0]
+    return weights, np.ones(1)
+
+
+def _gram(codes: Integers, halving: int) -> Floats:
+    values = codes.astype(float)
+    squares = np.square(values).sum(axis=1)
+    gram = values @ (2 * values.T)
+    gram -= squares
+    gram -= squares[:, None]
+    gram *= math.log(2) / 2**halving
+    return np.exp(np.maximum(gram, -30, out=gram), out=gram)
+
+
+def _rounded(values: Floats) -> Integers:
+    return np.rint(values).astype(np.int64)
