@@ -20,8 +20,11 @@ class Plan:
     """Entries (boxes or vectors) that a folded machine works on at once."""
     span: int | None = None
     """Features that each lane takes a clock; None is all of them."""
+    reloadable: bool = False
+    """A port through which a folded machine takes a retrained model."""
 
     def __post_init__(self) -> None:
         require(self.pixels in PIXELS, f"pixels a clock must be 1, 2, 4, 8, 16 or 32, not {self.pixels}")
         require(all(1 <= side <= LONGEST_SIDE for side in self.max_frame), f"a frame's sides are 1 to {LONGEST_SIDE}")
         require(self.lanes >= 1 and (self.span is None or self.span >= 1), "a machine needs at least one lane")
+        require(not (self.baked and self.reloadable), "a baked machine cannot be reloaded: fold it")

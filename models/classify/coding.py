@@ -35,6 +35,11 @@ class Coding(Vector):
     def bounds(self) -> tuple[Integers, Integers]:
         return np.zeros(len(self.picks), np.int64), np.full(len(self.picks), 2**self.bits - 1, np.int64)
 
+    @property
+    def repeats(self) -> int:
+        """The most codes that are made of one feature."""
+        return int(np.bincount(self.picks).max())
+
     def evaluate(self, *inputs: Integers) -> Integers:
         scaled = ((inputs[0][:, self.picks] - self.offsets) * self.gains) >> self.shifts
         return np.clip(scaled, 0, 2**self.bits - 1)

@@ -12,6 +12,8 @@ from .guard import Guard
 REASONS = ("", "bad frame", "unknown")
 """The reasons that every inspector has. Those of its guards follow."""
 BAD_FRAME, UNKNOWN = 1, 2
+TWO_WAY = ("threshold", "any", "nearest")
+"""The rules that call a part good unless its score is above the threshold."""
 
 
 @node("decision")
@@ -23,10 +25,15 @@ class Decision(Vector):
     - ``threshold``: outcome 0 unless the first sum, the score, is above ``threshold``. Then it is 1, plus the place of
       the greatest among the other sums if there are any: they name the flaw.
     - ``any``: outcome 0 unless the greatest sum, the score, is above ``threshold``. Then it is 1 plus its place.
+    - ``nearest``: the score is the first sum minus the least of the others. Outcome 0 unless that is above
+      ``threshold``. Then it is the place of that least sum.
     - ``argmax``, ``argmin``: the place of the greatest or least sum, which is the score. With a ``threshold``, a
       greatest sum that is not above it, or a least sum that is, is rejected as unknown.
     - ``vote``: a sum for each pair (0, 1), (0, 2) … (1, 2) … votes for the first if above 0, else for the second.
       The score is the winner's votes.
+
+    The last three may name a ``good`` outcome. The score is then by how much the best other sum, or count of votes,
+    beats that outcome's.
 
     The first guard that fires gives the reason, ahead of the rule's own. Any reason but 0 rejects the part: its
     outcome is then ``outcomes``, one past the last, and its score is kept. A bad frame has the score 0.
@@ -36,11 +43,17 @@ class Decision(Vector):
     rule: str
     threshold: int | None = None
     guards: tuple[Guard, ...] = ()
+    good: int | None = None
+    room: tuple[int, ...] = ()
+    """What a reloadable circuit reserves for a retrained model: see ``Room``. It changes no result."""
 
     def check(self) -> None:
-        require(self.rule in ("threshold", "any", "argmax", "argmin", "vote"), f'"{self.rule}" is no decision rule')
+        require(self.rule in (*TWO_WAY, "argmax", "argmin", "vote"), f'"{self.rule}" is no decision rule')
         require(self.machines, "a decision needs a machine")
-        require(self.threshold is not None or self.rule not in ("threshold", "any"), "the decision needs a threshold")
+        require(self.threshold is not None or self.rule not in TWO_WAY, "the decision needs a threshold")
+        if self.good is not None:
+            require(self.rule not in TWO_WAY and 0 <= self.good < self.outcomes, "the good outcome does not exist")
+        require(self.apart is None or self.rule == "threshold" or self.outcomes > 1, "the decision needs two classes")
         if self.rule == "vote":
             require(len(self.pairs) == self.sum_count and self.threshold is None, "a vote needs a sum for each pair")
 
@@ -62,33 +75,54 @@ class Decision(Vector):
     def reasons(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*REASONS, *(guard.reason for guard in self.guards)]))
 
+    @property
+    def apart(self) -> int | None:
+        """The place of the sum, or of the votes, that the score sets against the others."""
+        return 0 if self.rule in ("threshold", "nearest") else self.good
+
+    @property
+    def prefers_least(self) -> bool:
+        return self.rule in ("argmin", "nearest")
+
     @cached_property
     def bounds(self) -> tuple[Integers, Integers]:
         lows, highs = np.concatenate([machine.bounds for machine in self.machines], axis=1)
-        scored = slice(1 if self.rule == "threshold" else None)
-        low, high = (0, self.outcomes - 1) if self.rule == "vote" else (lows[scored].min(), highs[scored].max())
+        low, high = (0, self.outcomes - 1) if self.rule == "vote" else (lows.min(), highs.max())
+        if self.room:
+            low, high = self.room[:2]
+        elif self.rule == "threshold":
+            low, high = lows[0], highs[0]
+        elif self.apart is not None:
+            low, high = low - high, high - low
         return np.array([0, min(low, 0), 0]), np.array([self.outcomes, max(high, 0), len(self.reasons) - 1])
 
     def evaluate(self, *inputs: Integers) -> Integers:
-        outcome, score = self._choose(np.concatenate(inputs[: len(self.machines)], axis=1))
-        reason = np.zeros(len(score), np.int64)
+        sums = np.concatenate(inputs[: len(self.machines)], axis=1)
+        if self.rule == "vote":
+            sums = self._votes(sums)
+        outcome, score = self._best(sums)
+        reason = np.zeros(len(sums), np.int64)
         if self.rule in ("argmax", "argmin") and self.threshold is not None:
-            reason[(score > self.threshold) == (self.rule == "argmin")] = UNKNOWN
+            reason[(score > self.threshold) == self.prefers_least] = UNKNOWN
+        if self.apart is not None:
+            own = sums[:, self.apart]
+            place, rival = self._best(np.delete(sums, self.apart, axis=1)) if sums.shape[1] > 1 else (0, own)
+            score = own if self.rule == "threshold" else own - rival if self.prefers_least else rival - own
+            outcome = outcome if self.good is not None else place
+        if self.rule in TWO_WAY:
+            outcome = np.where(score > self.threshold, 1 + outcome, 0)
         for guard, fired in reversed(list(zip(self.guards, inputs[len(self.machines) :], strict=True))):
-            reason[fired[:, 0] == 1] = self.reasons.index(guard.reason)
+            concerned = outcome == (self.good or 0) if guard.passes_only else True
+            reason[(fired[:, 0] == 1) & concerned] = self.reasons.index(guard.reason)
         return np.stack([np.where(reason == 0, outcome, self.outcomes), score, reason], axis=1)
 
-    def _choose(self, sums: Integers) -> tuple[Integers, Integers]:
-        if self.rule == "threshold":
-            flaw = sums[:, 1:].argmax(axis=1) if sums.shape[1] > 1 else 0
-            return np.where(sums[:, 0] > self.threshold, 1 + flaw, 0), sums[:, 0]
-        if self.rule == "argmin":
-            return sums.argmin(axis=1), sums.min(axis=1)
-        if self.rule == "vote":
-            votes = np.zeros((len(sums), self.outcomes), np.int64)
-            for first_wins, (first, second) in zip(sums.T > 0, self.pairs, strict=True):
-                votes[:, first] += first_wins
-                votes[:, second] += ~first_wins
-            sums = votes
-        place, score = sums.argmax(axis=1), sums.max(axis=1)
-        return (np.where(score > self.threshold, 1 + place, 0) if self.rule == "any" else place), score
+    def _best(self, sums: Integers) -> tuple[Integers, Integers]:
+        place = sums.argmin(axis=1) if self.prefers_least else sums.argmax(axis=1)
+        return place, sums[np.arange(len(sums)), place]
+
+    def _votes(self, sums: Integers) -> Integers:
+        votes = np.zeros((len(sums), self.outcomes), np.int64)
+        for first_wins, (first, second) in zip(sums.T > 0, self.pairs, strict=True):
+            votes[:, first] += first_wins
+            votes[:, second] += ~first_wins
+        return votes

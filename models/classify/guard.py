@@ -10,12 +10,16 @@ from ..stage import Integers, Vector, node
 
 @node("guard")
 class Guard(Vector):
-    """1 when any feature lies outside its inclusive bounds, else 0. The part is then rejected with ``reason``."""
+    """1 when any feature lies outside its inclusive bounds, else 0. The part is then rejected with ``reason``.
+
+    With ``passes_only`` it rejects only a part that the rule calls good, so that a plain flaw keeps its name.
+    """
 
     source: Vector
     lows: Integers
     highs: Integers
     reason: str
+    passes_only: bool = False
 
     def check(self) -> None:
         require(self.lows.shape == self.highs.shape == (self.source.size,), "a guard needs bounds for each feature")
