@@ -44,7 +44,9 @@ def train(
     link: Annotated[
         list[str] | None, Option(metavar="PATTERN", help="Take or leave together, say, 'arm*.mean'. Repeatable.")
     ] = None,
-    features: Annotated[int, Option(metavar="N", help="The most features to keep.")] = 32,
+    features: Annotated[
+        int | None, Option(metavar="N", help="The most features to keep. Default: 32; of a table, 64.")
+    ] = None,
     entries: Annotated[
         int | None, Option(metavar="N", help="The most vectors or boxes to keep. Default: what fits.")
     ] = None,

@@ -82,23 +82,29 @@ def _select(features: Features, examples: Examples, options: Options, price: Pri
     varied = np.ptp(examples.words, axis=0) > 0
     units = [unit for unit in features.units(features.candidates) if varied[list(unit)].any()]
     units = units or features.units(features.candidates)[:1]
+    most = options.features or (32 if features.frame_size else 64)  # a table's columns cost no window logic
     if options.select == "none":
         return units
     if examples.good_only:
-        return by_variety(examples, units, options.features, price, options.seed)
+        return by_variety(examples, units, most, price, options.seed)
+
+    def svm_loss(chosen: list[Unit]) -> float:
+        places = places_of(chosen)
+        narrowed = examples.columns(places)
+        coding = fit_coding(features.only(places), narrowed.words, range(len(places)), Svm.bits)
+        return trial(Svm(options.seed), coding, narrowed, Svm.start, options)
+
     proxy = Proxy(examples, options.seed)
     if options.select == "floating":
         sets = floating_backward(proxy.loss, units)
-        sets = [each for each in sets if each is sets[0] or len(places_of(each)) <= options.features]
+        sets = [each for each in sets if each is sets[0] or len(places_of(each)) <= most]
         sets = [sets[size - 1] for size in np.unique(np.geomspace(1, len(sets), 12).round().astype(int))]
         if sets := [each for each in sets if price(places_of(each)) is not None]:
-            return min(sets, key=lambda each: _svm_loss(features, examples, places_of(each), options))
-    elif price(places_of(relevant := by_relevance(proxy, units, options.features))) is not None:
-        return relevant
-    return by_value(proxy, units, options.features, price)
-
-
-def _svm_loss(features: Features, examples: Examples, places: list[int], options: Options) -> float:
-    examples = examples.columns(places)
-    coding = fit_coding(features.only(places), examples.words, range(len(places)), Svm.bits)
-    return trial(Svm(options.seed), coding, examples, Svm.start, options)
+            return min(sets, key=svm_loss)
+    else:
+        wide, narrow = by_relevance(proxy, units, most)
+        if price(places_of(wide)) is not None:
+            # The narrow set was fitted to these very parts, so it has to win clearly.
+            clear = narrow != wide and svm_loss(narrow) < 0.7 * svm_loss(wide)
+            return narrow if clear else wide
+    return by_value(proxy, units, most, price)

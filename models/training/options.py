@@ -23,8 +23,11 @@ class Options:
     code_bits: int | None = None
     """Bits of each code. None leaves it to the method."""
     select: str = "relevance"
-    features: int = 32
-    """The most features that selection keeps; with ``flaws`` other than "together", for each flaw."""
+    features: int | None = None
+    """The most features that selection keeps; with ``flaws`` other than "together", for each flaw.
+
+    None is 32 for pictures and 64 for a table.
+    """
     flaws: str = "together"
     """Select once; or for each flaw, with one classifier on the "union"; or train one SVM for "each"."""
     entries: int | None = None
@@ -40,7 +43,9 @@ class Options:
         require(self.folds >= 2, f"cross-validation needs at least 2 folds, not {self.folds}")
         require(0 <= self.seed < 2**32, f"the seed must lie between 0 and {2**32 - 1}, not at {self.seed}")
         require(self.code_bits is None or 2 <= self.code_bits <= 16, f"codes have 2 to 16 bits, not {self.code_bits}")
-        require(self.features >= 1, f"selection must keep at least 1 feature, not {self.features}")
+        require(
+            self.features is None or self.features >= 1, f"selection must keep at least 1 feature, not {self.features}"
+        )
         require(self.entries is None or self.entries >= 2, f"a classifier needs at least 2 entries, not {self.entries}")
         require(self.jobs != 0, "training needs at least 1 job")
         require(self.flaws != "each" or self.method == "svm", "--flaws each trains SVMs: leave out --method")

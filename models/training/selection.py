@@ -13,9 +13,9 @@ Unit = tuple[int, ...]
 Price = Callable[[Sequence[int]], float | None]
 """The share of the board that a model with these features takes, or None if it does not fit."""
 
-STEPS = 100
-FADED = 0.05
-"""A feature whose scale falls below this share of the greatest is of no use."""
+STEPS = 40
+FADED = 0.25
+"""A feature whose scale falls below this share of the greatest may be mere noise."""
 SHORTLIST = 12
 
 
@@ -23,8 +23,11 @@ def places_of(units: Iterable[Unit]) -> list[int]:
     return sorted(place for unit in units for place in unit)
 
 
-def by_relevance(proxy: Proxy, units: list[Unit], most: int) -> list[Unit]:
-    """Learns a scale for each unit by gradient descent, dropping those with the least until ``most`` features stay."""
+def by_relevance(proxy: Proxy, units: list[Unit], most: int) -> tuple[list[Unit], list[Unit]]:
+    """Learns a scale for each unit by gradient descent, dropping those with the least until ``most`` features stay.
+
+    Gives those, and the ones among them that have not faded.
+    """
     total = len(places_of(units))
     scales, momentum, power = np.full(len(units), total**-0.5), np.zeros(len(units)), 0.0
     for step in range(STEPS):
@@ -38,7 +41,7 @@ def by_relevance(proxy: Proxy, units: list[Unit], most: int) -> list[Unit]:
         ranked = np.argsort(-scales, kind="stable")
         kept = np.sort(ranked[: max(1, np.sum(np.cumsum(sizes[ranked]) <= room))])
         units, scales, momentum = [units[index] for index in kept], scales[kept], momentum[kept]
-    return [unit for unit, scale in zip(units, scales, strict=True) if scale >= FADED * scales.max()]
+    return units, [unit for unit, scale in zip(units, scales, strict=True) if scale >= FADED * scales.max()]
 
 
 def by_value(proxy: Proxy, units: list[Unit], most: int, price: Price) -> list[Unit]:
