@@ -82,13 +82,13 @@ class Kernels(Distances):
         distances = np.minimum(distances, self.reach)
         spare = self.halving - self.kernel_bits
         position = distances >> spare if spare >= 0 else distances << -spare
-        return self._table[position] if self.kernel_bits <= 14 else self._interpolate(position)
+        return self._table[position] if self.kernel_bits <= 14 else self.interpolate(position)
 
     @cached_property
     def _table(self) -> Integers:
-        return self._interpolate(np.arange(((self.kernel_bits + 1) << self.kernel_bits) + 1))
+        return self.interpolate(np.arange(((self.kernel_bits + 1) << self.kernel_bits) + 1))
 
-    def _interpolate(self, position: Integers) -> Integers:
+    def interpolate(self, position: Integers) -> Integers:
         """``position`` counts halvings, with ``kernel_bits`` fractional bits."""
         segment = (position >> self.step_bits) & (2**self.segment_bits - 1)
         step = position & (2**self.step_bits - 1)

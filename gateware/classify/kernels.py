@@ -1,0 +1,156 @@
+"""The MAC array: Gaussian kernels, distances to templates, or a plain dot product."""
+
+import numpy as np
+from amaranth.hdl import Mux
+
+from ...models.classify.kernels import Distances, Kernels, Linear, Templates
+from ...models.stage import Integers
+from ..pipeline import Timed
+from .arithmetic import add, least, saturated, shifted_down, subtract, total
+from .circuit import READ, Circuit, bits, constant
+from .folding import Folding
+from .sums import Sums, entry_table, for_each_beat, over_chunks, over_rounds, weighted_sums
+from .words import Chunks
+
+_LISTED = 6
+"""With no more bits of fraction than this, a table of every kernel value is cheaper than a multiplier."""
+
+
+def baked_kernels(c: Circuit, machine: Kernels, x: list[Timed]) -> list[Timed]:
+    """A multiplier for each feature and each vector's interpolation. Constants multiply by shifts and adders."""
+    kernels = [_kernel(c, machine, distance) for distance in _baked_distances(c, machine, x)]
+    return _baked_products(c, machine, kernels)
+
+
+def baked_templates(c: Circuit, machine: Templates, x: list[Timed]) -> list[Timed]:
+    distances = _baked_distances(c, machine, x)
+    return [least(c, [distances[k] for k in np.flatnonzero(machine.classes == each)]) for each in range(machine.size)]
+
+
+def baked_linear(c: Circuit, machine: Linear, x: list[Timed]) -> list[Timed]:
+    return _baked_products(c, machine, x)
+
+
+def folded_kernels(c: Circuit, machine: Kernels, fold: Folding, chunks: Chunks) -> Sums:
+    """Each lane has a multiplier for each feature or pair of its span, one to interpolate, and one for each output."""
+    halving = c.table(constant(0), np.array([[machine.halving]]), (0, 55))[0] if c.room else None
+    kernels = [_kernel(c, machine, distance, halving) for distance in _folded_distances(c, machine, fold, chunks)]
+    return weighted_sums(c, fold, machine, kernels, machine.weights)
+
+
+def folded_templates(c: Circuit, machine: Templates, fold: Folding, chunks: Chunks) -> Sums:
+    """Like a weighted sum, with the least in place of the sum, and membership of the class in place of a weight."""
+    distances, time = for_each_beat(c, fold, _folded_distances(c, machine, fold, chunks), 0)
+    members = (machine.classes[:, None] == np.arange(machine.size)).astype(np.int64)
+    lanes = entry_table(c, fold, time, fold.by_beat(members), (0, 1))
+    beyond = 2 ** machine.farthest.bit_length() - 1
+
+    def counted(distance: Timed, member: Timed) -> Timed:
+        return c.step(lambda d, is_member: Mux(is_member, d, beyond), [distance, member], 0, beyond, 1)
+
+    totals = [
+        least(c, [counted(distance, lane[output]) for distance, lane in zip(distances, lanes, strict=True)])
+        for output in range(fold.outputs)
+    ]
+    c.spend(luts=fold.outputs * beyond.bit_length())
+    farthest = np.full(machine.size, machine.farthest)
+    return over_rounds(c, fold, totals, lambda old, new: Mux(new < old, new, old), farthest, (0, machine.farthest))
+
+
+def folded_linear(c: Circuit, machine: Linear, fold: Folding, chunks: Chunks) -> Sums:
+    """The entries are the features, so each lane takes one of a chunk."""
+    weights = chunks.laid_out(machine.weights.T).reshape(machine.size, -1).T
+    return weighted_sums(c, fold, machine, chunks.read(fold.rounds, fold.period), weights)
+
+
+def _baked_products(c: Circuit, machine: Kernels | Linear, terms: list[Timed]) -> list[Timed]:
+    outputs = zip(machine.weights.T.tolist(), machine.bias.tolist(), strict=True)
+    return [c.weighted_sum(list(zip(weights, terms, strict=True)), bias) for weights, bias in outputs]
+
+
+def _baked_distances(c: Circuit, machine: Distances, x: list[Timed]) -> list[Timed]:
+    squares = total(c, [c.multiply(value, value) for value in x])
+    distances = []
+    for vector in machine.vectors.tolist():
+        terms = [(1, squares), *((-2 * s, value) for s, value in zip(vector, x, strict=True))]
+        distances.append(c.weighted_sum(terms, sum(s * s for s in vector)).within(0, machine.farthest))
+    return distances
+
+
+def _folded_distances(c: Circuit, machine: Distances, fold: Folding, chunks: Chunks) -> list[Timed]:
+    x, vectors = chunks.read(fold.period), chunks.laid_out(machine.vectors)
+    lanes = entry_table(c, fold, max(x[0].time, READ + 2), vectors, chunks.spans)
+    if fold.paired:
+        return _paired_distances(c, machine, fold, chunks, x, vectors, lanes)
+    parts = []
+    for lane in lanes:
+        differences = [subtract(c, value, s) for value, s in zip(x, lane, strict=True)]
+        parts.append(total(c, [c.multiply(difference, difference) for difference in differences]))
+    return [distance.within(0, machine.farthest) for distance in over_chunks(c, fold, parts)]
+
+
+def _paired_distances(
+    c: Circuit,
+    machine: Distances,
+    fold: Folding,
+    chunks: Chunks,
+    x: list[Timed],
+    vectors: Integers,
+    lanes: list[list[Timed]],
+) -> list[Timed]:
+    """Over pairs of features (a, b), the distance is Σ (xa + xb)² + Σ (sa + sb)² − 2 Σ (xa + sb)(xb + sa).
+
+    The first term is summed once as the part's words arrive, and the second is stored.
+    """
+    parts = [
+        total(c, [c.multiply(add(c, x[a], s[a + 1]), add(c, x[a + 1], s[a])) for a in range(0, fold.span, 2)])
+        for s in lanes
+    ]
+    products = over_chunks(c, fold, parts)
+    time, top = max(product.time for product in products), 2 * machine.farthest
+
+    pair = add(c, *chunks.last_two())
+    square = c.multiply(pair, pair)
+    operands = [chunks.words.steps.first, chunks.completes_pair(), square]
+    own = c.gather(
+        lambda old, first, whole, new: Mux(first, 0, old) + Mux(whole, new, 0), operands, (0, top), 3 * top.bit_length()
+    )
+    time = max(time - 1, own.time + 1)
+    own = c.steady(c.keep(c.hold(own, time - 1)))
+
+    stored = ((vectors[..., ::2] + vectors[..., 1::2]) ** 2).sum(axis=(1, 2))
+    constants = entry_table(c, fold, time, stored[:, None, None], (0, top))
+    return [
+        c.step(lambda both, w: both - w.shift_left(1), [add(c, own, lane[0]), product], 0, machine.farthest)
+        for lane, product in zip(constants, products, strict=True)
+    ]
+
+
+def _kernel(c: Circuit, machine: Kernels, distance: Timed, halving: Timed | None = None) -> Timed:
+    """The kernel within the first halving, shifted down by the whole halvings. ``halving`` overrides the machine's."""
+    whole_bits = (machine.kernel_bits + 1).bit_length()
+    if halving:
+        fraction = machine.kernel_bits
+        scaled = Timed(distance.value.shift_left(fraction), distance.time, 0, distance.high << fraction)
+        position = shifted_down(c, scaled, halving, fraction + whole_bits)
+    else:
+        fraction = min(machine.halving, machine.kernel_bits)
+        position = saturated(c, distance.shifted_right(machine.halving - fraction), fraction + whole_bits)
+
+    def field(start: int, stop: int) -> Timed:
+        high = min(2 ** (stop - start) - 1, position.high >> start)
+        return Timed(position.value[start : start + high.bit_length()], position.time, 0, high) if high else constant(0)
+
+    def listed(address: Timed, *columns: Integers) -> list[Timed]:
+        return c.table(address, np.stack(columns, axis=1)[: 2 ** address.high.bit_length()])
+
+    step_bits = fraction - machine.segment_bits
+    if fraction <= _LISTED or step_bits <= 0:
+        first_halving = machine.interpolate(np.arange(2**fraction) << machine.kernel_bits - fraction)
+        (value,) = listed(field(0, fraction), first_halving)
+    else:
+        point, drop = listed(field(step_bits, fraction), machine.points[:-1], -np.diff(machine.points))
+        value = subtract(c, point, c.multiply(drop, field(0, step_bits)).shifted_right(step_bits))
+        value = value.within(0, 2**machine.kernel_bits)
+    whole = field(fraction, fraction + whole_bits)
+    return shifted_down(c, value, whole, bits(value))
