@@ -18,12 +18,15 @@ class Core(wiring.Component):
     """Gives one result on ``o`` for each part on ``i``, in order, and holds it while ``o`` stalls.
 
     A row is one beat. A frame is a stream of beats, whose ``width`` and ``height`` are sampled with its first.
+    A reloadable plan adds the classifier's ``load`` and ``loaded``.
     """
 
     i: Any
     o: Any
     width: Any
     height: Any
+    load: Any
+    loaded: Any
 
     def __init__(self, inspector: Inspector, plan: Plan | None = None) -> None:
         self.inspector, self.plan = inspector, plan or Plan()
@@ -34,6 +37,8 @@ class Core(wiring.Component):
             members = {name: self.features.signature.members[name] for name in ("i", "width", "height")}
         else:
             members = {"i": In(stream.Signature(vector_layout(source)))}
+        if self.plan.reloadable:
+            members |= {name: self.classifier.signature.members[name] for name in ("load", "loaded")}
         super().__init__({**members, "o": Out(stream.Signature(result_layout(inspector.decision)))})
 
     def elaborate(self, platform: object) -> Module:
@@ -45,4 +50,7 @@ class Core(wiring.Component):
             wiring.connect(m, self.features.o, self.classifier.i)
         wiring.connect(m, wiring.flipped(self.i), (self.features or self.classifier).i)
         wiring.connect(m, self.classifier.o, wiring.flipped(self.o))
+        if self.plan.reloadable:
+            wiring.connect(m, wiring.flipped(self.load), self.classifier.load)
+            m.d.comb += self.loaded.eq(self.classifier.loaded)
         return m

@@ -4,6 +4,7 @@
 
 import hashlib
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -140,7 +141,7 @@ class Design:
             with m.If(self.take):
                 m.d.sync += [held.eq(self.payload[f"x{k}"]) for k, held in enumerate(rest)]
             with m.Elif(last_turn):
-                m.d.sync += [held.eq(following) for held, following in zip(rest, rest[1:], strict=False)]
+                m.d.sync += [held.eq(following) for held, following in pairwise(rest)]
             word = Timed(rest[0], 0, min(lows), max(highs))
             wait = Signal(range(schedule.interval))
             m.d.sync += [valid.eq(self.take | valid & ~last_step), self.free.eq(wait <= 1)]

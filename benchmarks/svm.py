@@ -1,0 +1,112 @@
+"""An RBF SVM of 512 vectors and 32 features: the gateware beside scikit-learn and a matrix product on one thread.
+
+The rows are synthetic. The circuit's size and speed do not depend on their values.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from itertools import count
+
+import numpy as np
+from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
+
+from flawgate.boards import measure
+from flawgate.boards.cost_classify import classify_cost
+from flawgate.gateware.core import Core
+from flawgate.gateware.plan import Plan
+from flawgate.models import Inspector
+from flawgate.models.classify.decision import Decision
+from flawgate.models.classify.kernels import Kernels
+from flawgate.models.classify.row import FixedColumn, Row, unnamed
+from flawgate.sim.bench import Run, pack, run_bench, unpack
+
+VECTORS, FEATURES, HALVING, KERNEL_BITS, WEIGHT_BITS = 512, 32, 15, 14, 16
+
+
+def rows_of(count: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).normal(128, 40, (count, FEATURES)).clip(0, 255).round()
+
+
+def fitted() -> SVC:
+    """On as many 8-bit rows as give 512 support vectors."""
+    for size in count(VECTORS):
+        rows = rows_of(size, 0)
+        flawed = np.abs(rows[:, :4] - 128).sum(axis=1) + rows[:, 4] > 255
+        svm = SVC(C=10, gamma=np.log(2) / 2**HALVING).fit(rows, flawed)
+        if len(svm.support_) == VECTORS:
+            return svm
+    raise AssertionError
+
+
+def lowered(svm: SVC) -> Inspector:
+    """With the widths that `flawgate train` uses."""
+    row = Row(unnamed(FEATURES), tuple(FixedColumn(name, 0, 255) for name in unnamed(FEATURES)))
+    scale = (2 ** (WEIGHT_BITS - 1) - 1) / np.abs(svm.dual_coef_).max()
+    constants = svm.support_vectors_, svm.dual_coef_.T * scale, svm.intercept_ * scale * 2**KERNEL_BITS
+    machine = Kernels(row, *(np.rint(each).astype(int) for each in constants), HALVING, KERNEL_BITS, 5)
+    return Inspector(Decision((machine,), "threshold", 0), (False, True), score_unit=2.0**-KERNEL_BITS / scale)
+
+
+def matrix_product(svm: SVC) -> Callable[[np.ndarray], np.ndarray]:
+    vectors, weights = svm.support_vectors_.astype(np.float32), svm.dual_coef_[0].astype(np.float32)
+    gamma, bias = np.float32(svm.gamma), np.float32(svm.intercept_[0])
+    doubled, own = np.ascontiguousarray(2 * gamma * vectors.T), gamma * (vectors**2).sum(axis=1)
+
+    def predict(rows: np.ndarray) -> np.ndarray:
+        scores = []
+        for block in np.split(rows, range(512, len(rows), 512)):
+            exponents = block @ doubled
+            exponents -= own
+            exponents -= gamma * (block**2).sum(axis=1, keepdims=True)
+            scores.append(np.exp(exponents, out=exponents) @ weights)
+        return np.concatenate(scores) + bias > 0
+
+    return predict
+
+
+def host_rate(predict: Callable[[np.ndarray], object], rows: np.ndarray) -> float:
+    """Decisions a second of CPU time, the best of 5."""
+    best = float("inf")
+    for _ in range(5):
+        start = time.process_time()
+        predict(rows)
+        best = min(best, time.process_time() - start)
+    return len(rows) / best
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--lanes", type=int, default=8)
+    parser.add_argument("--keep", help="a folder for the netlist and the logs")
+    options = parser.parse_args()
+    svm, rows, plan = fitted(), rows_of(20_480, 1), Plan(lanes=options.lanes)
+    inspector = lowered(svm)
+    changed = np.count_nonzero(inspector.predict(rows) != svm.predict(rows))
+    print(f"the integer model changes {changed} of {len(rows)} decisions")
+
+    core, words = Core(inspector, plan), inspector.features(rows[:40])
+    beats = [pack(core.i.payload.shape(), row) for row in words]
+    (seen,) = run_bench(core, [Run(beats, len(beats))])
+    results = [unpack(core.o.payload.shape(), bits) for bits in seen.beats["o"]]
+    mismatches = sum(a != b for a, b in zip(results, inspector.decide(words).tolist(), strict=True))
+    clocks, latency = np.diff(seen.clocks["o"]).mean(), seen.clocks["o"][0] - seen.clocks["i"][0]
+    print(f"simulated: {clocks:g} clocks a decision, latency {latency}, {mismatches} mismatches in {len(beats)}")
+    print(f"estimated: {classify_cost(inspector, plan, 'ecp5')}", flush=True)
+
+    report = measure(Core(inspector, plan), keep=options.keep)
+    rate = report.fmax_mhz * 1e6 / clocks
+    print(f"place-and-route estimate: {report}\ngateware: {rate / 1e6:.2f} M decisions/s")
+    peers = {"scikit-learn": (svm.predict, rows), "golden model": (inspector.predict, rows)}
+    peers["float32 matrix product"] = matrix_product(svm), rows.astype(np.float32)
+    with threadpool_limits(1):
+        for name, job in peers.items():
+            peer = host_rate(*job)
+            print(
+                f"measured on the host: {name} {peer / 1e6:.3f} M decisions/s; gateware is {rate / peer:.1f} times that"
+            )
+
+
+if __name__ == "__main__":
+    main()
