@@ -13,7 +13,10 @@ from .output import Bars, warn
 
 # In the order of --help.
 COMMANDS = (
+    "demo",
     "train",
+    "evaluate",
+    "threshold",
     "predict",
     "verify",
 )  # fmt: skip

@@ -23,9 +23,20 @@ Group = Annotated[
 Board = Annotated[
     str | None, Option("--board", metavar="BOARD", help="See `flawgate boards`. Default: the model's, else ulx3s-85f.")
 ]
+FarLimit = Annotated[
+    float | None,
+    Option("--far", metavar="PERCENT", help="Good parts that may be rejected. Default: the model's limit."),
+]
+NdrLimit = Annotated[
+    float | None, Option("--ndr", metavar="PERCENT", help="Flawed parts that may pass. Default: the model's limit.")
+]
 DecisionsFile = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE.csv", help="Write the decisions to a CSV file.")
 ]
+
+
+def fraction(percent: float | None) -> float | None:
+    return None if percent is None else percent / 100
 
 
 def open_data(path: Path, *outputs: Path | None, **options: Any) -> "Dataset":

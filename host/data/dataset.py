@@ -44,6 +44,12 @@ class Dataset:
         return isinstance(self.parts, Frames)
 
     @property
+    def true_labels(self) -> list[Any]:
+        if self.labels is None:
+            raise FlawgateError(f"{self.path}: the parts have no labels")
+        return self.labels.tolist()
+
+    @property
     def files(self) -> list[Path]:
         """Every file that the data is made of."""
         pictures = [*self.parts.paths, *(self.masks or ())] if self.takes_frames else []

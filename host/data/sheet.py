@@ -129,7 +129,7 @@ def _workbook_rows(path: Path) -> Iterator[Line]:
             used = [sheet for sheet in sheets if sheet.sheet_state == "visible" and any(map(any, sheet.values))]
             names = ", ".join(sheet.title for sheet in used)
             require(len(used) < 2, f"{path}: several sheets hold data ({names}); save the table's sheet on its own")
-            for line, values in enumerate(used[0].values if used else (), 1):
+            for line, values in enumerate(chain.from_iterable(sheet.values for sheet in used), 1):
                 yield line, ["" if value is None else str(value) for value in values]
     except FlawgateError:
         raise

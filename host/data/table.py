@@ -20,6 +20,7 @@ _IDENTIFIER = re.compile(
     r"#|no|nr|index|row|part|sample|item|name|file ?(name)?|sn|s/n|uuid|(.* )?(id|serial)"
     r"|(part|sample|item|serial|row) ?(id|no|nr|number|name|#)"
 )
+_REMARKS = re.compile("(remark|comment|note)s?|date|timestamp")
 _SAMPLE = 1000
 """Cells from which a column's kind is told."""
 
@@ -41,6 +42,8 @@ def read_table(
     group_at = sheet.need(group) if group else sheet.find("group")
     by_name = _by_name(sheet, names, needed)
     free = [place for place in range(len(sheet.columns)) if place not in (label_at, group_at, *by_name.values())]
+    remarks = [place for place in free if sheet.headings and _REMARKS.fullmatch(fold(sheet.headings[place]))]
+    free = [place for place in free if place not in remarks]
     identifiers = [place for place in free if _is_identifier(sheet, place)]
     if names and not by_name and len(free) == len(names) + (labelled and label_at is None):
         identifiers = []  # the model has a use for every column
@@ -61,6 +64,7 @@ def read_table(
         values[name] = unify(sheet.columns[place].tolist(), (needed or {}).get(name) or ())
         values[name][values[name] == ""] = np.nan
     ids = sheet.columns[identifiers[0]].tolist() if identifiers else [""] * len(sheet.lines)
+    aside = ", ".join(map(sheet.title, identifiers + remarks))
     return Dataset(
         path,
         pd.DataFrame({name: pd.Series(values[name], dtype=values[name].dtype) for name in features}),
@@ -68,9 +72,7 @@ def read_table(
         labels=unify(sheet.filled(label_at), classes) if labelled and label_at is not None else None,
         groups=unify(sheet.filled(group_at)) if labelled and group_at is not None else None,
         lines=sheet.lines,
-        notes=[
-            f"{path}: {sheet.title(place)} names the parts, and is not a feature" for place in identifiers if not names
-        ],
+        notes=[f"{path}: left out, as names and remarks are no features: {aside}"] if aside and not names else [],
     )
 
 

@@ -69,7 +69,7 @@ def test_two_names_for_good_are_not_guessed_between(tmp_path):
     [
         "file,label,group\nx/a.png,007,1.5\nx/é b.png,Good,1.5\nc.png,Good,2\n",
         "\ufeffFile;Label;Group\r\nx\\a.png;007;1,5\r\nx\\é b.png;Good;1,5\r\nc.png;good ;2\r\n",
-        "Line 3, May;;\nExported;today;\n;;\ngroup;file;label\n\nA;x/a.png;007\n;;\na;X/É B.PNG;Good\n;./c.png;GOOD\n;;\n",
+        "Line 3, May;;\nOn;today;\n;;\ngroup;file;label\n\nA;x/a.png;007\n;;\na;X/É B.PNG;Good\n;./c.png;GOOD\n;;\n",
         "Pictures of line 3\nx/a.png\t007\t1\nx/é b.png\tGood\t1\nc.png\tGood\t2",
         'file, label, group, mask\na.png, 007, 1\n"é b.png", Good, 1\nc.png, Good\n',
     ],

@@ -37,6 +37,7 @@ def read(tmp_path):
         "sep=;\nwidth;mass;label\n1.5;1200;good\n-2.25;987;007\n3;1.234567E+06;good\n",
         ' Label , width , mass\n"good", +1.5 , 1200\n"007", -2.25, 987\n good, 3., 1234567\n',
         "Part No.,width,mass,label\n71,1.5,1200,good\n12,-2.25,987,007\n33,3,1234567,good\n",
+        "width,mass,kind,Remarks\n1.5,1200,good,\n-2.25,987,007,cracked\n3,1234567,good,\n",
         ",width,mass,label\n0,1.5,1200,good\n1,-2.25,987,007\n2,3,1234567,good\n",
     ],
 )
@@ -83,7 +84,7 @@ def test_workbook_with_a_title_and_an_empty_sheet(tmp_path):
 def test_identifier_with_no_heading_names_the_parts(read, name):
     data = read("".join(f"{name.format(row)},{row % 7}.5,{row % 2}\n" for row in range(1, 30)))
     assert (list(data.parts), data.names[1]) == (["x0"], name.format(2))
-    assert "column 1 names the parts" in data.notes[0]
+    assert data.notes[0].endswith("no features: column 1")
 
 
 def test_inner_diameter_is_no_identifier(read):
