@@ -19,6 +19,7 @@ COMMANDS = (
     "threshold",
     "predict",
     "verify",
+    "run",
 )  # fmt: skip
 
 

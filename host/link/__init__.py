@@ -1,0 +1,1 @@
+"""The driver, and the pipes that it talks through."""
