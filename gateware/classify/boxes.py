@@ -7,7 +7,7 @@ from ...models.classify.boxes import Boxes
 from ...models.stage import Integers
 from ..pipeline import Timed
 from .arithmetic import add, least, total
-from .circuit import READ, Circuit, bits, constant
+from .circuit import Circuit, bits, constant
 from .folding import Folding
 from .logic import INPUTS, Bit, Logic
 from .lookups import Lookup, lookup_terms, tree_lookup
@@ -41,7 +41,7 @@ def folded_boxes(c: Circuit, boxes: Boxes, fold: Folding, chunks: Chunks) -> Sum
     x = chunks.read(fold.period)
     bounds = np.concatenate([chunks.laid_out(boxes.lows), chunks.laid_out(boxes.highs)], axis=2)
     parts = []
-    for lane in entry_table(c, fold, max(x[0].time, READ + 2), bounds, chunks.spans * 2):
+    for lane in entry_table(c, fold, x[0].time, bounds, chunks.spans * 2):
         outside = [
             c.flag(lambda v, low, high: (v < low) | (v > high), [v, low, high], 2 * bits(v) + 4)
             for v, low, high in zip(x, lane[: fold.span], lane[fold.span :], strict=True)

@@ -7,7 +7,7 @@ from ...models.classify.kernels import Distances, Kernels, Linear, Templates
 from ...models.stage import Integers
 from ..pipeline import Timed
 from .arithmetic import add, least, saturated, shifted_down, subtract, total
-from .circuit import READ, Circuit, bits, constant
+from .circuit import Circuit, bits, constant
 from .folding import Folding
 from .sums import Sums, entry_table, for_each_beat, over_chunks, over_rounds, weighted_sums
 from .words import Chunks
@@ -40,7 +40,7 @@ def folded_kernels(c: Circuit, machine: Kernels, fold: Folding, chunks: Chunks) 
 
 def folded_templates(c: Circuit, machine: Templates, fold: Folding, chunks: Chunks) -> Sums:
     """Like a weighted sum, with the least in place of the sum, and membership of the class in place of a weight."""
-    distances, time = for_each_beat(c, fold, _folded_distances(c, machine, fold, chunks), 0)
+    distances, time = for_each_beat(c, fold, _folded_distances(c, machine, fold, chunks))
     members = (machine.classes[:, None] == np.arange(machine.size)).astype(np.int64)
     lanes = entry_table(c, fold, time, fold.by_beat(members), (0, 1))
     beyond = 2 ** machine.farthest.bit_length() - 1
@@ -79,7 +79,7 @@ def _baked_distances(c: Circuit, machine: Distances, x: list[Timed]) -> list[Tim
 
 def _folded_distances(c: Circuit, machine: Distances, fold: Folding, chunks: Chunks) -> list[Timed]:
     x, vectors = chunks.read(fold.period), chunks.laid_out(machine.vectors)
-    lanes = entry_table(c, fold, max(x[0].time, READ + 2), vectors, chunks.spans)
+    lanes = entry_table(c, fold, x[0].time, vectors, chunks.spans)
     if fold.paired:
         return _paired_distances(c, machine, fold, chunks, x, vectors, lanes)
     parts = []
@@ -116,7 +116,7 @@ def _paired_distances(
         lambda old, first, whole, new: Mux(first, 0, old) + Mux(whole, new, 0), operands, (0, top), 3 * top.bit_length()
     )
     time = max(time - 1, own.time + 1)
-    own = c.steady(c.keep(c.hold(own, time - 1)))
+    own = c.keep(c.hold(own, time - 1))
 
     stored = ((vectors[..., ::2] + vectors[..., 1::2]) ** 2).sum(axis=(1, 2))
     constants = entry_table(c, fold, time, stored[:, None, None], (0, top))

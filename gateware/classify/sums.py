@@ -52,9 +52,9 @@ def over_chunks(c: Circuit, fold: Folding, parts: list[Timed]) -> list[Timed]:
     return sums
 
 
-def for_each_beat(c: Circuit, fold: Folding, terms: list[Timed], earliest: int) -> tuple[list[Timed], int]:
+def for_each_beat(c: Circuit, fold: Folding, terms: list[Timed]) -> tuple[list[Timed], int]:
     """The terms of one round, kept while its weights pass; and the time of the first of those."""
-    time = max(earliest, *(term.time for term in terms))
+    time = max(term.time for term in terms)
     terms = [Timed(c.at(term, time), time, term.low, term.high) for term in terms]
     if fold.beats == 1:
         return terms, time
@@ -66,7 +66,7 @@ def weighted_sums(
     c: Circuit, fold: Folding, machine: Any, terms: list[Timed], weights: Integers, anew: Timed | None = None
 ) -> Sums:
     """The machine's bias plus each lane's term times its weights. A round with ``anew`` discards those before it."""
-    terms, time = for_each_beat(c, fold, [*terms, anew or constant(0)], READ + 2)
+    terms, time = for_each_beat(c, fold, [*terms, anew or constant(0)])
     anew = terms.pop() if anew else None
     lanes = entry_table(c, fold, time, fold.by_beat(weights), c.room and signed_span(c.room.weight_bits), False)
 

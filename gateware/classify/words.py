@@ -52,7 +52,9 @@ class Chunks:
         lows, highs = (self.laid_out(ends) for ends in words.vector.bounds)
         self.spans: list[Span] = list(zip(lows.min(axis=0).tolist(), highs.max(axis=0).tolist(), strict=True))
 
-        m, word = c.m, words.word
+        time = max(words.word.time, READ)  # a machine needs that long to fetch its first entry
+        self._word = word = Timed(c.at(words.word, time), time, words.word.low, words.word.high)
+        m = c.m
         self.present = c.later(words.present, word.time)
         self.place, self._full = Signal(range(size), init=self.padding), Signal()
         self._chunk = Signal(range(self.count))
@@ -77,12 +79,11 @@ class Chunks:
 
     def whole(self) -> list[Timed]:
         """A single chunk, on the clock after its last word."""
-        return self._elements(self.newest[::-1], self.words.word.time + 1)
+        return self._elements(self.newest[::-1], self._word.time + 1)
 
     def last_two(self) -> list[Timed]:
         """The newest word and the one before it."""
-        word = self.words.word
-        return [Timed(value, word.time + 1, 0, word.high) for value in self.newest[:2]]
+        return [Timed(value, self._word.time + 1, 0, self._word.high) for value in self.newest[:2]]
 
     def completes_pair(self) -> Timed:
         """Set when a word has just come to an odd place."""
@@ -92,9 +93,9 @@ class Chunks:
         """The chunks in turn, each for ``dwell`` clocks, and again after ``period`` of them, until the next part."""
         c, m = self._c, self._c.m
         if self.count == 1:
-            return [c.steady(c.keep(element)) for element in self.whole()]
-        time = self.words.word.time + 2
-        chunk = c.count(time, period, moved(c.tick(time + dwell - 1, dwell), time) if dwell > 1 else None)
+            return [c.keep(element) for element in self.whole()]
+        time = self._word.time + 2
+        chunk = c.count(time, period, Timed(~c.tick(time, dwell, dwell - 1).value, time, 0, 1) if dwell > 1 else None)
         filling, reading, to = Signal(), Signal(init=1), Signal(len(self._chunk) + 1)
         m.d.sync += to.eq(Cat(self._chunk, filling))
         with m.If(c.pulse(chunk.time - 2).value):
