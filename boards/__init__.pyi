@@ -1,9 +1,13 @@
 from .alone import measure as measure
+from .building import build as build
+from .exporting import export as export
 from .flow import Report as Report
 from .planning import Overrides as Overrides
 from .planning import choose_plan as choose_plan
 from .planning import estimate as estimate
 from .planning import least_cost as least_cost
+from .programming import program as program
+from .programming import require_programmer as require_programmer
 from .table import BOARDS as BOARDS
 from .table import Board as Board
 from .table import find_board as find_board

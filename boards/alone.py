@@ -12,10 +12,11 @@ from amaranth.lib import wiring
 
 from ..models.budget import Resources
 from .flow import Report, place_and_route, synthesise
+from .table import BOARDS
 
 CHIPS = {
-    "ecp5": ("--85k", "--package", "CABGA381", "--speed", "6", "--out-of-context"),
-    "ice40": ("--up5k", "--package", "sg48", "--pcf-allow-unconstrained"),
+    "ecp5": f"{BOARDS['ulx3s-85f'].part} --out-of-context".split(),
+    "ice40": f"{BOARDS['icebreaker'].part} --pcf-allow-unconstrained".split(),
 }
 
 

@@ -1,6 +1,7 @@
 """From a circuit to a placed and routed chip: Yosys, then nextpnr, and what they report."""
 
 import json
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ CELLS = {
     "ecp5": ("TRELLIS_COMB", "TRELLIS_FF", "MULT18X18D", "DP16KD"),
     "ice40": ("ICESTORM_LC", "", "ICESTORM_DSP", "ICESTORM_RAM"),
 }
+ICE40_DSP_NS = 11
+"""The slowest way through a 16 × 16 multiplier in IceStorm's timing tables, rounded up."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,21 @@ def place_and_route(folder: Path, family: str, options: Iterable[object], name: 
     report = json.loads((folder / f"{name}.json").read_text("utf-8"))
     used = {cell: counts["used"] for cell, counts in report["utilization"].items()}
     used[""] = sum(map(int, re.findall(r"(\d+) LCs used as (?:LUT4 and DFF|DFF only)", log)))
-    clocks = {net: (each["achieved"], each["constraint"]) for net, each in report.get("fmax", {}).items()}
+    clocks = {
+        net: (min(each["achieved"], _through_multipliers(log)), each["constraint"])
+        for net, each in report.get("fmax", {}).items()
+        if "PACKER_GND" not in net
+    }
     paths = re.findall(r"Critical path report for clock.*?ns routing", log, re.DOTALL)
     resources = Resources(*(used.get(cell, 0) for cell in CELLS[family]))
     return Report(resources, clocks, "\n\n".join(paths).replace("Info: ", ""))
+
+
+def _through_multipliers(log: str) -> float:
+    """nextpnr-ice40 takes a DSP with no register for a clock domain, and leaves the paths through it out of Fmax.
+
+    This is the MHz of the longest way in, the DSP, and the longest way out.
+    """
+    ways = dict(re.findall(r"Max delay (.*PACKER_GND.*): ([0-9.]+) ns", log))  # those after routing come last
+    chained = sum(ends.count("PACKER_GND") == 2 for ends in ways) or "clock '$PACKER_GND" in log
+    return 1000 / (sum(map(float, ways.values())) + ICE40_DSP_NS * (1 + chained)) if ways else math.inf

@@ -1,22 +1,26 @@
 """Chooses how an inspector is laid out on a board, from estimates alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Literal, NamedTuple
 
+from ..gateware.classify.design import sketch
 from ..gateware.plan import PIXELS, Plan
 from ..models.budget import Resources
 from ..models.errors import FlawgateError, require
 from ..models.inspector import Inspector
+from ..models.stage import Stage, in_order
 from ..models.vision.measures import Measures
-from .cost_classify import classify_clocks, classify_cost, classify_plans
+from .cost_classify import classify_cost
 from .cost_vision import vision_cost
+from .rates import part_bytes, vision_clocks
 from .table import BOARDS, Board
 
-Purpose = Literal["export", "build", "simulate"]
+Purpose = Literal["export", "build", "simulate", "smallest"]
 
 RESOURCE_NAMES = {"luts": "LUTs", "ffs": "flip-flops", "dsps": "DSPs", "brams": "block RAMs"}
 USUAL_SIDE = 1024
+LANES = (*range(1, 13), 14, 16, 18, 20, 24, 28, 32, 40, 48, 64)
 PROMPT = 512
 """Clocks within which a classifier behind a frame is not worth making faster."""
 
@@ -60,49 +64,52 @@ def estimate(inspector: Inspector, plan: Plan, board: Board) -> Resources:
 
 def least_cost(inspector: Inspector, board: Board) -> Resources:
     """The estimate for the layout that leaves most of the board's budget free."""
-    return _smallest(_options(inspector, board, NO_OVERRIDES, (1,)), board).cost
+    return _smallest(inspector, board, NO_OVERRIDES).cost
 
 
 def choose_plan(inspector: Inspector, board: Board, purpose: Purpose, overrides: Overrides = NO_OVERRIDES) -> Plan:
-    """The layout that suits ``purpose``, within ``overrides``.
+    """The layout that suits ``purpose``, within ``overrides``. A folded one can reload, if there is room for that.
 
     - ``export``: the fastest that fits.
-    - ``build``: the smallest that keeps up with the board's link, folded if that is as fast, so that it can reload.
+    - ``build``: the smallest that keeps up with the board's link, and folded unless that would be slower.
+    - ``smallest``: the one that leaves most room.
     - ``simulate``: one that simulates quickly, whether or not it fits.
     """
-    options = _options(inspector, board, overrides, PIXELS if purpose == "export" else (1,))
-    payload = part_bytes(inspector, options[0].plan)
+    require_on_board(inspector)
     if purpose == "simulate":
-        # The work is the logic times the clocks; a large circuit also takes long to compile.
+        options = _options(inspector, board, overrides, lanes=(1, 2, 4, 8), reloadable=True)
+        payload = part_bytes(inspector, options[0].plan)
+        # The work is the logic times the clocks, and a large circuit also takes long to compile.
         return min(options, key=lambda o: (o.plan.baked, max(o.clocks, payload) * (o.cost.luts + 2000) ** 1.5)).plan
-    fitting = [option for option in options if not option.cost.beyond(board.budget)]
-    if not fitting:
-        raise FlawgateError(_refusal(inspector, board, overrides, _smallest(options, board).cost))
+    smallest = _smallest(inspector, board, overrides)
+    if smallest.cost.beyond(board.budget):
+        raise FlawgateError(_refusal(inspector, board, overrides, smallest.cost))
+    if purpose == "smallest":
+        return smallest.plan
+
+    def fitting(reloadable: bool) -> list[_Option]:
+        options = _options(inspector, board, overrides, PIXELS if purpose == "export" else (1,), LANES, reloadable)
+        return [option for option in options if not option.cost.beyond(board.budget)]
+
+    options = fitting(True)
+    if all(option.plan.baked for option in options):
+        options = fitting(False)
     if purpose == "export":
         prompt = PROMPT if inspector.takes_frames else 1
-        return min(fitting, key=lambda o: (o.clocks, max(o.machine_clocks, prompt), _load(o.cost, board))).plan
-    fed = payload * board.clocks_mhz[0] * 1e6 / link_bytes_per_second(board, overrides, board.clocks_mhz[0])
-    return min(fitting, key=lambda o: (max(o.clocks, fed), o.plan.baked, _load(o.cost, board))).plan
+        return min(options, key=lambda o: (o.clocks, max(o.machine_clocks, prompt), _load(o.cost, board))).plan
+    mhz = board.clocks_mhz[0]
+    fed = part_bytes(inspector, smallest.plan) * mhz * 1e6 / link_bytes_per_second(overrides.serial_baud(board), mhz)
+    return min(options, key=lambda o: (max(o.clocks, fed), o.plan.baked, _load(o.cost, board))).plan
 
 
-def usual_frame(inspector: Inspector, plan: Plan) -> tuple[int, int]:
-    """The frame that rates are given for: the one it was trained on, within the built maximum."""
-    width, height = map(min, inspector.frame_size or plan.max_frame, plan.max_frame)
-    return width, height
+def require_on_board(inspector: Inspector) -> None:
+    hosted = [stage for stage in in_order([inspector.decision]) if isinstance(stage, Stage) and stage.place != "board"]
+    names = ", ".join(dict.fromkeys(f'"{getattr(stage, "name", stage.kind)}"' for stage in hosted))
+    require(not hosted, f"this model has stages that run on the host, and so cannot be a core: {names}")
 
 
-def part_bytes(inspector: Inspector, plan: Plan) -> int:
-    """What the link carries for one row or one usual frame."""
-    if isinstance(inspector.source, Measures):
-        (width, height), camera = usual_frame(inspector, plan), inspector.source.camera
-        return width * height * camera.channels * -(-camera.bits // 8)
-    bits = sum(int(high - low).bit_length() for low, high in zip(*inspector.source.bounds, strict=True))
-    return max(1, -(-bits // 8))
-
-
-def link_bytes_per_second(board: Board, overrides: Overrides, clock_mhz: float) -> float:
+def link_bytes_per_second(baud: int | None, clock_mhz: float) -> float:
     """An upper limit: ten bits a byte on a serial line; on USB, 13 packets a microframe or a byte a clock."""
-    baud = overrides.serial_baud(board)
     return baud / 10 if baud else min(13 * 512 * 8000, clock_mhz * 1e6)
 
 
@@ -113,33 +120,38 @@ def shortfall(cost: Resources, room: Resources) -> str:
     )
 
 
-def _options(inspector: Inspector, board: Board, overrides: Overrides, rates: tuple[int, ...]) -> list[_Option]:
-    frame = _max_frame(inspector, board, overrides)
+def _options(
+    inspector: Inspector,
+    board: Board,
+    overrides: Overrides,
+    pixels: Sequence[int] = (1,),
+    lanes: Sequence[int] = (1,),
+    reloadable: bool = False,
+) -> list[_Option]:
     if not inspector.takes_frames:
         require(overrides.pixels is None and overrides.max_frame is None, "--pixels and --max-frame are for pictures")
-        rates = (1,)
-    machines = classify_plans(inspector)
-    if overrides.lanes is not None:
-        machines = list(dict.fromkeys(replace(plan, lanes=overrides.lanes) for plan in machines if not plan.baked))
-    machines = [plan for plan in machines if overrides.baked in (None, plan.baked)]
-    require(machines, f"this model's machine cannot be {'baked' if overrides.baked else 'folded'}")
-    visions = [Plan(pixels, frame) for pixels in (rates if overrides.pixels is None else [overrides.pixels])]
-    width, height = usual_frame(inspector, visions[0]) if inspector.takes_frames else (1, 1)
-    return [
-        _Option(
-            replace(machine, pixels=vision.pixels, max_frame=frame),
-            seeing + deciding,
-            max(-(-width // vision.pixels) * height, clocks),
-            clocks,
-        )
-        for (vision, seeing), (machine, deciding, clocks) in product(
-            [(plan, _vision_cost(inspector, plan, board)) for plan in visions],
-            [
-                (plan, classify_cost(inspector, plan, board.family), classify_clocks(inspector, plan))
-                for plan in machines
-            ],
-        )
-    ]
+        pixels = (1,)
+    frame = _max_frame(inspector, board, overrides)
+    visions = [Plan(each, frame) for each in (pixels if overrides.pixels is None else [overrides.pixels])]
+    machines = [Plan(baked=True)] if overrides.baked is not False and overrides.lanes is None else []
+    if not overrides.baked:
+        codes = max(source.size for machine in inspector.decision.machines for source in machine.inputs)  # pyright: ignore
+        spans = {None, 1, 2, 4, *(-(-codes // parts) for parts in (2, 3, 4, 8))}
+        machines += [
+            Plan(lanes=count, span=span, reloadable=reloadable)
+            for count in (lanes if overrides.lanes is None else [overrides.lanes])
+            for span in sorted(spans, key=lambda span: -(span or codes))
+            if span is None or span < codes
+        ]
+    seeing = [(plan, _vision_cost(inspector, plan, board), vision_clocks(inspector, plan)) for plan in visions]
+    options = []
+    for machine in machines:
+        cost, clocks = classify_cost(inspector, machine, board.family), sketch(inspector, machine).clocks_per_decision
+        options += [
+            _Option(replace(machine, pixels=plan.pixels, max_frame=frame), cost + more, max(clocks, slower), clocks)
+            for plan, more, slower in seeing
+        ]
+    return options
 
 
 def _max_frame(inspector: Inspector, board: Board, overrides: Overrides) -> tuple[int, int]:
@@ -163,13 +175,13 @@ def _load(cost: Resources, board: Board) -> tuple[bool, float]:
     return max(shares) > 1, max(shares) + sum(shares) / 4
 
 
-def _smallest(options: list[_Option], board: Board) -> _Option:
-    return min(options, key=lambda option: _load(option.cost, board))
+def _smallest(inspector: Inspector, board: Board, overrides: Overrides) -> _Option:
+    return min(_options(inspector, board, overrides), key=lambda option: _load(option.cost, board))
 
 
 def _refusal(inspector: Inspector, board: Board, overrides: Overrides, cost: Resources) -> str:
     def fits(where: Board, choices: Overrides) -> bool:
-        return not _smallest(_options(inspector, where, choices, (1,)), where).cost.beyond(where.budget)
+        return not _smallest(inspector, where, choices).cost.beyond(where.budget)
 
     cures = []
     frame = Overrides(max_frame=overrides.max_frame)

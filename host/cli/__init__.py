@@ -19,7 +19,10 @@ COMMANDS = (
     "threshold",
     "predict",
     "verify",
+    "export",
+    "build",
     "run",
+    "boards",
 )  # fmt: skip
 
 
