@@ -1,10 +1,18 @@
 """What a classifier costs on a chip: the tally of its sketch, mapped as synthesis would map it."""
 
+from functools import lru_cache
 from math import ceil
+from typing import Any
 
+import numpy as np
+
+from ..gateware.classify.circuit import Tally
 from ..gateware.classify.design import sketch
 from ..gateware.plan import Plan
 from ..models.budget import Resources
+from ..models.classify.boxes import Boxes
+from ..models.classify.kernels import Linear, Templates
+from ..models.classify.room import entries_of
 from ..models.inspector import Inspector
 
 _MULTIPLIER = {"ecp5": 18, "ice40": 16}
@@ -15,11 +23,49 @@ _BLOCKS = {
 """The depths and widths that a block RAM can have."""
 _BLOCK_WORTH = {"ecp5": 128, "ice40": 64}
 """What synthesis will spend on other means before it takes a block RAM, in about as many LUTs."""
+_HOPELESS = {"ecp5": 120_000, "ice40": 12_000}
+"""So far beyond the family's largest chip that a rough count of LUTs will do."""
+_SAMPLE = 1000
+"""Constants of a baked model that are quick to sketch."""
 
 
 def classify_cost(inspector: Inspector, plan: Plan, family: str) -> Resources:
     """For "ice40", ``luts`` are logic cells: a LUT, a flip-flop or both."""
-    tally = sketch(inspector, plan).tally
+    if plan.baked and (guess := _from_a_sample(inspector, plan, family)) and guess.luts > _HOPELESS[family]:
+        return guess
+    return _mapped(sketch(inspector, plan).tally, family)
+
+
+def _from_a_sample(inspector: Inspector, plan: Plan, family: str) -> Resources | None:
+    """The cost of a large baked model, scaled up from that of its first entries."""
+    machines: Any = inspector.decision.machines
+    share = _SAMPLE / sum(_constants(machine) for machine in machines)
+    if share > 1 / 4:
+        return None
+    whole, half = (_mapped(sketch(_first_entries(inspector, part), plan).tally, family) for part in (share, share / 2))
+    return whole + (whole + half * -1) * (2 / share - 2)
+
+
+def _constants(machine: Any) -> int:
+    bounds = machine.closed.sum() if isinstance(machine, Boxes) else getattr(machine, "vectors", machine.source).size
+    return int(bounds) + np.count_nonzero(getattr(machine, "weights", 0)) + 1
+
+
+@lru_cache(maxsize=4)
+def _first_entries(inspector: Inspector, share: float) -> Inspector:
+    def cut(machine: Any) -> Any:
+        if isinstance(machine, Linear):
+            return machine
+        kept = np.arange(ceil(entries_of(machine) * share))
+        if isinstance(machine, Templates):
+            kept = np.union1d(kept, np.unique(machine.classes, return_index=True)[1])
+        names = {"lows", "highs", "weights", "vectors", "classes"} & set(machine.parts())
+        return machine.but(**{name: getattr(machine, name)[kept] for name in names})
+
+    return inspector.but(decision=inspector.decision.but(machines=tuple(map(cut, inspector.decision.machines))))
+
+
+def _mapped(tally: Tally, family: str) -> Resources:
     luts = tally.luts + (2 * tally.adders if family == "ecp5" else tally.delays)
     cost = Resources(round(luts), tally.ffs)
     for widths, count in tally.products.items():

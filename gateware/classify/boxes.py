@@ -15,6 +15,9 @@ from .sums import Sums, entry_table, first_round, over_chunks, weighted_sums
 from .trees import exclusive_runs, merged_stumps, tree_of
 from .words import Chunks
 
+_ONES = [sum((k.bit_count() >> place & 1) << k for k in range(2**INPUTS)) for place in range(INPUTS.bit_length())]
+"""The truth table of each bit of the number of ones."""
+
 
 def baked_boxes(logic: Logic, boxes: Boxes, x: list[Timed]) -> list[Timed]:
     """One comparator for each distinct bound, and one term of the sum for each tree, or each feature's stumps."""
@@ -38,15 +41,15 @@ def baked_boxes(logic: Logic, boxes: Boxes, x: list[Timed]) -> list[Timed]:
 
 def folded_boxes(c: Circuit, boxes: Boxes, fold: Folding, chunks: Chunks) -> Sums:
     """Each lane has two comparators for each feature of its span."""
-    x = chunks.read(fold.period)
+    x, logic = chunks.read(fold.period), Logic(c)
     bounds = np.concatenate([chunks.laid_out(boxes.lows), chunks.laid_out(boxes.highs)], axis=2)
     parts = []
     for lane in entry_table(c, fold, x[0].time, bounds, chunks.spans * 2):
         outside = [
-            c.flag(lambda v, low, high: (v < low) | (v > high), [v, low, high], 2 * bits(v) + 4)
+            Bit(c.flag(lambda v, low, high: (v < low) | (v > high), [v, low, high], 2 * bits(v) + 4))
             for v, low, high in zip(x, lane[: fold.span], lane[fold.span :], strict=True)
         ]
-        parts.append(_count(c, outside) if boxes.nearest else Logic(c).timed(Logic(c).any([Bit(b) for b in outside])))
+        parts.append(_count(logic, outside) if boxes.nearest else logic.timed(logic.any(outside)))
     missed = over_chunks(c, fold, parts)
     if not boxes.nearest:
         return weighted_sums(c, fold, boxes, [c.flag(lambda m: m == 0, [m], 1) for m in missed], boxes.weights)
@@ -63,8 +66,7 @@ def folded_boxes(c: Circuit, boxes: Boxes, fold: Folding, chunks: Chunks) -> Sum
 def _baked_nearest(logic: Logic, boxes: Boxes, x: list[Timed]) -> list[Timed]:
     c = logic.c
     missed = [
-        _summed(logic, [Lookup.of(pair, [1, 1, 1, 0]) for pair in _sides(logic, boxes, box, x)], 0)
-        for box in range(len(boxes.lows))
+        _count(logic, [~logic.all(pair) for pair in _sides(logic, boxes, box, x)]) for box in range(len(boxes.lows))
     ]
     fewest = least(c, missed)
     counted = [Bit(c.flag(lambda m, b: m == b, [m, fewest], bits(m) / 2)) for m in missed]
@@ -95,5 +97,11 @@ def _summed(logic: Logic, lookups: list[Lookup], bias: int, others: list[Timed] 
     return add(logic.c, total(logic.c, [*terms, *(others or [])] or [constant(0)]), constant(bias + offset))
 
 
-def _count(c: Circuit, flags: list[Timed]) -> Timed:
-    return _summed(Logic(c), [Lookup.of([Bit(flag)], [0, 1]) for flag in flags], 0)
+def _count(logic: Logic, flags: list[Bit]) -> Timed:
+    """How many are set."""
+    terms = []
+    for start in range(0, len(flags), INPUTS):
+        group = flags[start : start + INPUTS]
+        digits = [logic.of(truth, group, inverse_is_free=False) for truth in _ONES[: len(group).bit_length()]]
+        terms.append(logic.number(digits, len(group)))
+    return total(logic.c, terms or [constant(0)])

@@ -1,7 +1,7 @@
 """Plain logic with a register after each look-up table. For constants, that is half the size of carry chains."""
 
-from collections.abc import Callable, Sequence
-from itertools import product
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from amaranth.hdl import Cat, Const
@@ -34,34 +34,25 @@ class Logic:
         self._tables: dict[tuple[Any, ...], Timed] = {}
         self._bits: dict[Timed, list[Bit]] = {}
         self._compared: dict[tuple[Timed, int], Bit] = {}
-        self._conjunctions: dict[tuple[Bit, ...], Bit] = {}
 
-    def of(self, function: Callable[..., Any], inputs: Sequence[Bit]) -> Bit:
-        """``function`` gets the inputs as truth values, while the circuit is made."""
+    def of(self, truth: int, inputs: Sequence[Bit], inverse_is_free: bool = True) -> Bit:
+        """Bit k of ``truth``, where ``inputs`` spell k, the first of them its lowest bit."""
         wires = list(dict.fromkeys(bit.wire for bit in inputs if bit.wire))
-        places = [(wires.index(bit.wire) if bit.wire else -1, bit.inverted) for bit in inputs]
-        cases = ((*case[::-1], False) for case in product((False, True), repeat=len(wires)))
-        return self.table([bool(function(*(case[k] ^ flip for k, flip in places))) for case in cases], wires)
-
-    def table(self, truth: list[bool], wires: Sequence[Timed], inverse_is_free: bool = True) -> Bit:
-        """Entry k of ``truth`` is for the wires that spell k, the first of them its lowest bit."""
-        wires = list(wires)
-        for place in reversed(range(len(wires))):
-            halves = [[value for k, value in enumerate(truth) if (k >> place & 1) == side] for side in (0, 1)]
-            if halves[0] == halves[1]:
-                truth = halves[0]
-                del wires[place]
-        inverted = truth[0] and (inverse_is_free or not wires)
-        if not wires or (len(wires) == 1 and truth[0] == inverted):
+        places = tuple((wires.index(bit.wire) if bit.wire else len(wires), bit.inverted) for bit in inputs)
+        truth, needed = _simplified(truth, places, len(wires))
+        wires, size = [wires[place] for place in needed], 2 ** len(needed)
+        inverted = bool(truth & 1) and (inverse_is_free or not wires)
+        truth ^= (2**size - 1) * inverted
+        if not wires or (size, truth) == (2, 0b10):
             return Bit(wires[0] if wires else None, inverted)
-        number = sum((value != inverted) << k for k, value in enumerate(truth))
-        key = (number, *wires)
+        key = (truth, *wires)
         if key not in self._tables:
-            size = len(truth)
-            self._tables[key] = self.c.flag(
-                lambda *values: Const(number, size).bit_select(Cat(values), 1), wires, max(1, size // 2**INPUTS)
-            )
+            luts = max(1, size // 2**INPUTS)
+            self._tables[key] = self.c.flag(lambda *values: Const(truth, size).bit_select(Cat(values), 1), wires, luts)
         return Bit(self._tables[key], inverted)
+
+    def choice(self, select: Bit, if_clear: Bit, if_set: Bit) -> Bit:
+        return self.of(0b11100100, [select, if_clear, if_set])
 
     def all(self, inputs: Sequence[Bit]) -> Bit:
         waiting = [bit for bit in dict.fromkeys(inputs) if bit != TRUE]
@@ -69,10 +60,8 @@ class Logic:
             return FALSE
         while len(waiting) > 1:
             waiting.sort(key=lambda bit: bit.wire.time if bit.wire else 0)
-            group = tuple(waiting[:INPUTS])
-            if group not in self._conjunctions:
-                self._conjunctions[group] = self.of(lambda *values: all(values), group)
-            waiting = [*waiting[INPUTS:], self._conjunctions[group]]
+            group = waiting[:INPUTS]
+            waiting = [*waiting[INPUTS:], self.of(1 << 2 ** len(group) - 1, group)]
         return waiting[0] if waiting else TRUE
 
     def any(self, inputs: Sequence[Bit]) -> Bit:
@@ -88,8 +77,8 @@ class Logic:
             above = digits[place]
             for start in range(place + 1, len(digits), INPUTS - 1):
                 group = digits[start : start + INPUTS - 1]
-                own = [bool(lifted >> k & 1) for k in range(start, start + len(group))][::-1]
-                above = self.of(lambda *values, own=own: list(values) > [*own, False], [*group[::-1], above])
+                own = lifted >> start & 2 ** len(group) - 1
+                above = self.of(2**2 ** (len(group) + 1) - 2 ** (2 * own + 1), [above, *group])
             self._compared[value, cut] = above
         return self._compared[value, cut]
 
@@ -108,10 +97,21 @@ class Logic:
     def timed(self, bit: Bit) -> Timed:
         if not bit.wire:
             return constant(int(bit.inverted))
-        return self.timed(self.table([True, False], [bit.wire], False)) if bit.inverted else bit.wire
+        return self.timed(self.of(0b10, [bit], inverse_is_free=False)) if bit.inverted else bit.wire
 
     def number(self, digits: Sequence[Bit], high: int) -> Timed:
         """The unsigned number that these bits spell, lowest first."""
         wires = [self.timed(bit) for bit in digits]
         time = max(wire.time for wire in wires)
         return Timed(Cat(self.c.at(wire, time) for wire in wires), time, 0, high)
+
+
+@lru_cache(maxsize=4096)
+def _simplified(truth: int, inputs: tuple[tuple[int, bool], ...], wires: int) -> tuple[int, list[int]]:
+    """The same function of the wires themselves, and of only those that it needs. An input is (wire, inverted)."""
+    spelled = (sum((case >> wire & 1 ^ flip) << k for k, (wire, flip) in enumerate(inputs)) for case in range(2**wires))
+    values = [truth >> number & 1 for number in spelled]
+    needed = [wire for wire in range(wires) if any(values[k] != values[k ^ 1 << wire] for k in range(2**wires))]
+    unneeded = 2**wires - 1 - sum(1 << wire for wire in needed)
+    kept = (value for case, value in enumerate(values) if not case & unneeded)
+    return sum(value << k for k, value in enumerate(kept)), needed

@@ -42,7 +42,7 @@ def tree_lookup(logic: Logic, tree: Tree, x: list[Timed]) -> Lookup:
         left, right = turn(node.up_to, level - 1), turn(node.above, level - 1)
         if left is None or right is None:
             return right if left is None else left
-        return logic.of(lambda above, a, b: b if above else a, [here, left, right])
+        return logic.choice(here, left, right)
 
     def leaf(node: Tree, path: int) -> int:
         return leaf(node.above if path & 1 else node.up_to, path >> 1) if isinstance(node, Split) else node
@@ -61,8 +61,11 @@ def lookup_terms(logic: Logic, lookups: list[Lookup]) -> tuple[list[Timed], int]
         offset += int(lookup.values.min())
         values = lookup.values - lookup.values.min()
         if high := int(values.max()):
-            truths = [(values >> place & 1).astype(bool).tolist() for place in range(high.bit_length())]
-            terms.append(logic.number([logic.table(truth, lookup.wires, False) for truth in truths], high))
+            truths = (values >> np.arange(high.bit_length())[:, None] & 1) @ (1 << np.arange(len(values)))
+            keys = [Bit(wire) for wire in lookup.wires]
+            terms.append(
+                logic.number([logic.of(truth, keys, inverse_is_free=False) for truth in truths.tolist()], high)
+            )
     return terms, offset
 
 
