@@ -5,8 +5,10 @@ from .inspector import Result as Result
 from .learners.hyperrectangles import HyperrectangleClassifier as HyperrectangleClassifier
 from .learners.rules3 import Rules3Classifier as Rules3Classifier
 from .learners.templates import NearestTemplateClassifier as NearestTemplateClassifier
+from .lowering.compiler import compile_estimator as compile_estimator
+from .recipe import Condition as Condition
 from .recipe import Recipe as Recipe
 from .recipe import find_recipe as find_recipe
-from .vision.measures import Measure as Measure
+from .vision.measure import Measure as Measure
 from .vision.pixels import Camera as Camera
 from .vision.zone import Zone as Zone

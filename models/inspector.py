@@ -62,6 +62,11 @@ class Inspector:
             object.__setattr__(self, "good", labels[labels.index(self.good)])
         require(np.isfinite(self.score_unit), "the score's unit is not a number")
         require(sum(_is_source(stage) for stage in self.stages) == 1, "an inspector reads one row or one frame")
+        for figure in self.source.overflows if isinstance(self.source, Measures) else ():
+            place = self.source.names.index(figure.name) if figure.name in self.source.names else None
+            guards = (guard for guard in self.decision.guards if guard.source == self.source)
+            guarded = place is not None and any(guard.highs[place] == 0 for guard in guards)
+            require(guarded, f'"{figure.name}" needs a guard, or a frame with {figure.table.overflow} could pass')
 
     @cached_property
     def stages(self) -> list[Vector]:

@@ -1,7 +1,13 @@
 """Every kind of node that a model file may name. Importing a stage's module registers it."""
 
-from .classify import boxes, coding, decision, guard, kernels, row  # noqa: F401
+from importlib import import_module
+
 from .stage import KINDS
-from .vision import arithmetic, extreme, filter, halve, measures, pixels, ratio, root, zone  # noqa: F401
 
 __all__ = ["KINDS"]
+
+for _module in (
+    *("classify.boxes", "classify.coding", "classify.decision", "classify.kernels", "classify.row"),
+    *("vision.measures", "vision.operators", "vision.segmenting"),
+):
+    import_module(f".{_module}", __package__)

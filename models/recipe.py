@@ -3,28 +3,49 @@
 import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from .errors import FlawgateError, require
-from .vision.measures import Measure, Measures
+from .vision.measures import Feature, Measures
 from .vision.pixels import Camera
+from .vision.table import overflows
 from .vision.zone import WHOLE, Zone
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A part whose ``feature``, in its own units, is outside ``low``..``high`` is rejected with ``reason``."""
+
+    feature: Feature
+    low: float
+    high: float
+    reason: str
 
 
 @dataclass(frozen=True)
 class Recipe:
     """Training selects among ``measures``, and only what the chosen ones need is built."""
 
-    measures: tuple[Measure, ...]
-    guarded: tuple[Measure, ...] = ()
+    measures: tuple[Feature, ...]
+    guarded: tuple[Feature, ...] = ()
     """Built and guarded whatever selection keeps."""
     linked: tuple[tuple[str, ...], ...] = ()
     """Names of measures that selection takes or leaves together."""
+    conditions: tuple[Condition, ...] = ()
+    """Checked ahead of any classifier, which is not trained on the parts that fail one."""
 
-    @property
+    @cached_property
+    def all_conditions(self) -> tuple[Condition, ...]:
+        """First that no table overflows, then the recipe's own."""
+        features = [*self.guarded, *self.measures, *(condition.feature for condition in self.conditions)]
+        return (*(Condition(figure, 0, 0, figure.table.overflow) for figure in overflows(features)), *self.conditions)
+
+    @cached_property
     def source(self) -> Measures:
-        """Every measure, the guarded ones first."""
-        return Measures(tuple(dict.fromkeys([*self.guarded, *self.measures])))
+        """Every feature, the guarded ones first."""
+        checked = (condition.feature for condition in self.all_conditions)
+        return Measures(tuple(dict.fromkeys([*self.guarded, *checked, *self.measures])))
 
 
 RecipeMaker = Callable[[Camera, Zone], Recipe]

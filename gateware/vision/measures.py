@@ -7,7 +7,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
-from ...models.vision.measures import MOMENT_BITS, ROOT_BITS
+from ...models.vision.measure import MOMENT_BITS, ROOT_BITS
 from ..layouts import word_layout
 from ..pipeline import Pipeline, Timed
 from .root import root_step
@@ -36,7 +36,7 @@ class Finisher(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        measures, bits = self._schedule.measures.measures, self._schedule.value_bits
+        measures, bits = self._schedule.measures.tallied, self._schedule.value_bits
         pixel_bits = max(len(value.value) for tally, value in self._tallies.items() if tally.kind == "pixels")
         low_bits = max(tally.mean_bits for tally in self._tallies)
 
@@ -173,7 +173,7 @@ class Finisher(wiring.Component):
         """What the measure at ``place`` takes, a clock later."""
         addresses = {tally: address for address, tally in enumerate(self._tallies)}
         tasks = []
-        for measure in self._schedule.measures.measures:
+        for measure in self._schedule.measures.tallied:
             pixels, *others = (addresses[tally] for tally in tallies_of(measure))
             steps = division_steps(measure) or [0]
             tasks.append(

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from ...models.vision.halve import Halve
 from ...models.vision.map import Map, Window
-from ...models.vision.measures import FRACTION_BITS, MOMENT_BITS, ROOT_BITS, Measure, Measures
+from ...models.vision.measure import FRACTION_BITS, MOMENT_BITS, ROOT_BITS, Measure
+from ...models.vision.measures import Measures
 from ...models.vision.ratio import Ratio
 from ...models.vision.root import Root
 from ...models.vision.zone import Zone
@@ -109,7 +110,7 @@ class Schedule:
                     reader = reader.before
 
         self.tallies: dict[Tally, Tier] = {}
-        for measure in measures.measures:
+        for measure in measures.tallied:
             for tally in tallies_of(measure):
                 self.tallies.setdefault(tally, self.tier_of[measure.source])
         self.row_gap = max(MEMORY_CLOCKS, *(tier.beats for tier in self.tiers))
@@ -118,15 +119,15 @@ class Schedule:
     @property
     def value_bits(self) -> int:
         """The width of the finishing unit's register: even, since a root takes two bits a step."""
-        steps = [bits for measure in self.measures.measures for bits in division_steps(measure)]
-        plain = [measure.but(root=False).greatest.bit_length() for measure in self.measures.measures]
+        steps = [bits for measure in self.measures.tallied for bits in division_steps(measure)]
+        plain = [measure.but(root=False).greatest.bit_length() for measure in self.measures.tallied]
         return (max(2, *steps, *plain) + 1) // 2 * 2
 
     @property
     def finishing_clocks(self) -> int:
         """Clocks in which the shared unit turns one frame's tallies into measures."""
         bits, clocks = self.value_bits, 0
-        for measure in self.measures.measures:
+        for measure in self.measures.tallied:
             clocks += 7 + sum(division_steps(measure)) + measure.root * (bits // 2 + ROOT_BITS + 1)
             clocks += (measure.statistic == "deviation") * (bits + bits // 2 + 5)
         return clocks

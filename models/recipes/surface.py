@@ -6,7 +6,7 @@ from ..recipe import Recipe
 from ..vision import operators as op
 from ..vision.arithmetic import Blend
 from ..vision.map import Map
-from ..vision.measures import Measure
+from ..vision.measure import Measure
 from ..vision.pixels import Camera, Pixels
 from ..vision.zone import Zone
 

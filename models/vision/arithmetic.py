@@ -77,6 +77,22 @@ class Absolute(Map):
         return np.abs(signed).astype(self.dtype, copy=False)
 
 
+@node("between")
+class Between(Map):
+    """1 where ``low`` ≤ source ≤ ``high``, else 0."""
+
+    source: Map
+    low: int
+    high: int
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return 0, 1
+
+    def evaluate(self, *planes: Plane) -> Plane:
+        return ((planes[0] >= self.low) & (planes[0] <= self.high)).view(np.uint8)
+
+
 @node("pick")
 class Pick(Map):
     """The least or greatest of some maps."""

@@ -1,6 +1,7 @@
 """The operators that recipes are written in. Each is a few of the primitive maps, so it needs no circuit of its own."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +10,14 @@ from .extreme import Extreme
 from .filter import Filter
 from .halve import Halve
 from .map import Map
+from .measure import Measure
+from .median import Median
 from .pixels import Camera, Pixels
+from .place import Reference
 from .ratio import Ratio
+from .relay import Gauges, Setting
 from .root import Root
+from .zone import WHOLE, Zone
 
 
 def grey(camera: Camera) -> Map:
@@ -21,8 +27,12 @@ def grey(camera: Camera) -> Map:
     return Blend(tuple(Pixels(camera, channel) for channel in range(3)), (5, 9, 2), offset=8, shift=4)
 
 
-def halve(source: Map) -> Map:
-    return Halve(source)
+def halve(source: Map, statistic: str = "mean") -> Map:
+    return Halve(source, statistic)
+
+
+def median(source: Map, size: int = 3) -> Map:
+    return Median(source, size)
 
 
 def local_sum(source: Map, size: int) -> Map:
@@ -72,6 +82,34 @@ def sobel_y(source: Map) -> Map:
 def sobel(source: Map) -> Map:
     """(|x| + |y|) / 8, which stays within the source's range."""
     return Blend((sobel_x(source), sobel_y(source)), (1, 1), shift=3)
+
+
+def laplacian(source: Map) -> Map:
+    """The magnitude of the four-neighbour Laplacian."""
+    return Absolute(Filter(source, np.array([[0, 1, 0], [1, -4, 1], [0, 1, 0]])))
+
+
+def roberts(source: Map) -> Map:
+    """The magnitudes of the two diagonal differences in the 2 × 2 block that starts at each pixel, added."""
+    return add(*(Absolute(Filter(source, np.pad(cross, (1, 0)))) for cross in ([[1, 0], [0, -1]], [[0, 1], [-1, 0]])))
+
+
+def gradient(source: Map) -> Map:
+    """The magnitudes of the steps to the right and down, added."""
+    step = np.array([[0, -1, 1]])
+    return add(Absolute(Filter(source, step)), Absolute(Filter(source, step.T)))
+
+
+def from_reference(source: Map, picture: Any) -> Map:
+    """How far each pixel is from a stored picture of the map's size."""
+    return difference(source, Reference(source, np.asarray(picture)))
+
+
+def stretch(source: Map, zone: Zone = WHOLE) -> Map:
+    """256 × (source − least) / (greatest − least + 1), with the extremes of ``zone``. It takes a further pass."""
+    extremes = Gauges(tuple(Measure(name, source, name, zone) for name in ("minimum", "maximum")))
+    low, high = (Setting(source, extremes, name) for name in extremes.columns)
+    return Ratio(excess(source, low), Blend((high, low), (1, -1), offset=1, floor=1))
 
 
 def add(left: Map, right: Map) -> Map:

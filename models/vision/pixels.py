@@ -19,6 +19,8 @@ class Camera(Stage):
     bits: int = 8
     channels: int = 1
     smallest: int = 1
+    size: tuple[int, int] | None = None
+    """The one width and height that it takes, for a recipe that holds a picture of its own."""
 
     def check(self) -> None:
         require(8 <= self.bits <= 16, f"pictures have 8 to 16 bits, not {self.bits}")
@@ -38,6 +40,8 @@ class Camera(Stage):
         size = f"the picture is {width} × {height}"
         require(min(height, width) >= self.smallest, f"{size}, and the model needs {self.smallest} × {self.smallest}")
         require(max(height, width) <= LONGEST_SIDE, f"{size}, beyond the limit of {LONGEST_SIDE} a side")
+        if self.size:
+            require((width, height) == self.size, f"{size}, and the model takes {self.size[0]} × {self.size[1]} only")
         kind = np.uint8 if self.bits == 8 else np.uint16
         if frame.dtype in (np.uint8, np.uint16) and frame.dtype != kind:
             raise FlawgateError(f"the picture has {8 * frame.itemsize} bits, and the model takes {self.bits}")

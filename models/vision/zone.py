@@ -1,8 +1,12 @@
 """Zones: the part of a map that a measure covers."""
 
+from itertools import pairwise
+
 from ..errors import require
 from ..stage import Node, node
 from .map import Plane
+
+PARTS = 256
 
 
 @node("zone")
@@ -10,7 +14,8 @@ class Zone(Node):
     """A rectangle in pixels of the frame, or with ``ring`` only its outermost ``ring`` pixels.
 
     ``right`` and ``bottom`` are one past the end; 0 and below count back from the frame's far edge. What lies beyond
-    the frame is left out. On a halved map every figure is halved, rounding up.
+    the frame is left out. On a halved map every figure is halved, rounding up. A ``relative`` zone's edges are
+    in 256ths of the map's width and height instead, rounded down.
     """
 
     left: int = 0
@@ -18,12 +23,23 @@ class Zone(Node):
     right: int = 0
     bottom: int = 0
     ring: int = 0
+    relative: bool = False
 
     def check(self) -> None:
         require(min(self.left, self.top, self.ring) >= 0, "a zone starts inside the frame")
+        if self.relative:
+            ordered = self.left < self.right <= PARTS and self.top < self.bottom <= PARTS
+            require(ordered and not self.ring, f"a relative zone is a plain rectangle within 0 to {PARTS}")
+
+    @staticmethod
+    def grid(columns: int, rows: int) -> list["Zone"]:
+        """Zones that tile a frame of any size, row by row."""
+        xs, ys = ([PARTS * k // count for k in range(count + 1)] for count in (columns, rows))
+        return [Zone(x0, y0, x1, y1, relative=True) for y0, y1 in pairwise(ys) for x0, x1 in pairwise(xs)]
 
     def inner(self, margin: int) -> "Zone":
         """The rectangle less ``margin`` pixels on each side."""
+        require(not self.relative, "a relative zone has no margin in pixels")
         require(not any(0 < end <= margin for end in (self.right, self.bottom)), "the zone is smaller than its margin")
         return Zone(self.left + margin, self.top + margin, self.right - margin, self.bottom - margin)
 
@@ -32,7 +48,9 @@ class Zone(Node):
         return self.but(ring=margin)
 
     def halved(self, times: int) -> "Zone":
-        return Zone(**{name: -(-abs(v) >> times) * (-1 if v < 0 else 1) for name, v in self.parts().items()})
+        figures = (self.left, self.top, self.right, self.bottom, self.ring)
+        left, top, right, bottom, ring = (-(-abs(v) >> times) * (-1 if v < 0 else 1) for v in figures)
+        return self if self.relative or not times else Zone(left, top, right, bottom, ring)
 
     @property
     def hole(self) -> "Zone | None":
@@ -52,6 +70,9 @@ class Zone(Node):
         return [piece for piece in pieces if piece.size]
 
     def _edges(self, height: int, width: int) -> tuple[int, int, int, int]:
+        if self.relative:
+            top, bottom = (height * edge // PARTS for edge in (self.top, self.bottom))
+            return top, bottom, width * self.left // PARTS, width * self.right // PARTS
         bottom = min(self.bottom, height) if self.bottom > 0 else max(0, height + self.bottom)
         right = min(self.right, width) if self.right > 0 else max(0, width + self.right)
         return self.top, bottom, self.left, right
