@@ -1,6 +1,5 @@
-"""Joins the blocks of an inspector's classifier, as a circuit or as a quick sketch of its timing and cost."""
-
 # amaranth: UnusedElaboratable=no
+"""Joins the blocks of an inspector's classifier, as a circuit or as a quick sketch of its timing and cost."""
 
 import hashlib
 from functools import lru_cache
