@@ -9,11 +9,13 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..models.budget import Resources
-from ..models.classify.row import CategoryColumn, Column, FixedColumn, RankColumn, Row
-from ..models.errors import FlawgateError
+from ..models.classify.row import CategoryColumn, Column, FixedColumn, IntegerColumn, RankColumn, Row
+from ..models.errors import FlawgateError, require
 from .axi_formats import Field, Format, category_numbers
-from .layouts import vector_layout
+from .layouts import shape_of, vector_layout
 from .pipeline import Pipeline, Timed
+
+_Coded = tuple[Timed, Timed | None]
 
 
 class _Counted(Pipeline):
@@ -31,8 +33,8 @@ class _Counted(Pipeline):
 class RowCoder(wiring.Component):
     """From the ``fields`` of ``i`` to the words of ``row``: one row a clock, held while ``o`` stalls.
 
-    ``bad`` goes with ``o``, and marks a row that the golden model refuses: an infinity, or a NaN or a category that
-    the model does not know. Where each field already is its word, this is only wires, and ``latency`` is 0.
+    ``bad`` goes with ``o``, and marks a row that the golden model refuses: an infinity, or a NaN, a category or a
+    number that the model has no word for. Where each field already is its word, this is only wires, and ``latency`` is 0.
     Cost of a float32 column: a comparator for each bit of a rank, or a barrel shifter.
     """
 
@@ -78,39 +80,97 @@ class RowCoder(wiring.Component):
 
 def _word(pipeline: Pipeline, given: Timed, form: Format, column: Column, faults: list[Timed]) -> Timed:
     """Adds to ``faults`` each reason for which the golden model would refuse the value."""
-    absent = None
-    if form.is_float:
-        special, fraction = given.value[23:31].all(), given.value[:23].any()
-        faults.append(pipeline.register(special if column.missing is None else special & ~fraction, 0, 0, 1))
-        absent = None if column.missing is None else pipeline.register(special & fraction, 0, 0, 1)
-    if isinstance(column, RankColumn):
-        word = _rank(pipeline, given, form, column)
-    elif isinstance(column, FixedColumn):
-        word = _fixed(pipeline, given, form, column)
-    elif isinstance(column, CategoryColumn):
-        word, known = _category(pipeline, given, form, column)
-        if column.other is None:
-            faults.append(pipeline.step(lambda *fine: ~Cat(fine).any(), [known, *filter(None, [absent])], 0, 1))
-    else:
+    if type(column) not in _CODERS:
         raise FlawgateError(f'column "{column.name}" is a {column.kind}, which only the host can code')
-    if absent is None or column.missing is None:
-        return word
-    low, high = min(word.low, column.missing), max(word.high, column.missing)
-    return pipeline.step(lambda nan, x: Mux(nan, column.missing, x), [absent, word], low, high)
+    word, wrong = _CODERS[type(column)](pipeline, given, form, column)
+    if form.is_float:
+        special, nan = given.value[23:31].all(), given.value[:23].any()
+        # To a column of categories, an infinity is one more strange value.
+        refused = Mux(nan, column.missing is None, not isinstance(column, CategoryColumn))
+        faults.append(pipeline.register(special & refused, 0, 0, 1))
+        if column.missing is not None:
+            absent = pipeline.register(special & nan, 0, 0, 1)
+            span = min(word.low, column.missing), max(word.high, column.missing)
+            word = pipeline.step(lambda empty, x: Mux(empty, column.missing, x), [absent, word], *span)
+            wrong = wrong and pipeline.step(lambda empty, x: x & ~empty, [absent, wrong], 0, 1)
+    if wrong:
+        faults.append(wrong)
+    return word
 
 
-def _rank(pipeline: Pipeline, given: Timed, form: Format, column: RankColumn) -> Timed:
-    """A binary search among the cuts, a bit of the rank every two clocks."""
+def _ranked(pipeline: Pipeline, given: Timed, form: Format, column: RankColumn) -> _Coded:
+    return _rank(pipeline, given, form, column.thresholds), None
+
+
+def _fixed(pipeline: Pipeline, given: Timed, form: Format, column: FixedColumn) -> _Coded:
+    exact = (24 if form.is_float else form.shape.width) + column.gain.bit_length() <= 53
+    require(exact, f'column "{column.name}" cannot be scaled exactly from {form.name}: declare a narrower format')
+    least, greatest = column.low + column.offset, column.high + column.offset
+    steps, rest = _scaled(pipeline, given, form, column.exponent, column.gain, max(-least, greatest, 0))
+    if rest:  # to the nearest, and from halfway to the even one
+        steps = pipeline.step(lambda x, r: x + (r[1] & (r[0] | x[0])), [steps, rest], steps.low, steps.high + 1)
+    steps = _held(pipeline, steps, least, greatest)
+    return (pipeline.step(lambda x: x - column.offset, [steps], *column.span) if column.offset else steps), None
+
+
+def _integer(pipeline: Pipeline, given: Timed, form: Format, column: IntegerColumn) -> _Coded:
+    low, high = column.span
+    whole, rest = _scaled(pipeline, given, form, 0, 1, max(-low, high, 0))
+    wrong = None
+    if column.cuts is None:
+        if column.strict and (rest or whole.low < low or whole.high > high):
+            wrong = pipeline.step(
+                lambda x, *r: (x < low) | (x > high) | Cat(r).any(), [whole, *[rest] * bool(rest)], 0, 1
+            )
+        elif rest:
+            wrong = pipeline.step(lambda x, r: (x >= low) & (x < high) & r.any(), [whole, rest], 0, 1)
+    elif rest:  # a fraction just above a cut goes up to the first whole number above that cut
+        cuts = column.cuts.view(np.float64)
+        firsts = [low, *np.clip(np.floor(cuts) + 1, low, high).astype(np.int64).tolist()]
+        ranks, (lowest, highest) = np.searchsorted(cuts, firsts).tolist(), np.searchsorted(cuts, [low, high])
+        empty = [int(lowest < rank < highest and found != rank) for rank, found in enumerate(ranks)]
+        rank = _rank(pipeline, given, form, cuts)
+        first = pipeline.step(Array(firsts).__getitem__, [rank], low, high)
+        whole = pipeline.pick([whole, first], greatest=True)
+        wrong = pipeline.step(Array(empty).__getitem__, [rank], 0, 1) if any(empty) else None
+    return _held(pipeline, whole, low, high), wrong
+
+
+def _category(pipeline: Pipeline, given: Timed, form: Format, column: CategoryColumn) -> _Coded:
+    hits = []
+    for word, number in category_numbers(column):
+        bits = form.nearest([number])
+        if form.values(bits)[0] == number:
+            hits.append((word, given.value[:31] == 0 if form.is_float and not number else given.value == int(bits[0])))
+    strange = pipeline.register(~Cat(hit for _, hit in hits).any(), 0, 0, 1)
+    places = range(shape_of(*column.span).width)
+    found = Cat(Cat(hit for word, hit in hits if word >> place & 1).any() for place in places)
+    word = pipeline.register(found, 0, *column.span)
+    if column.other is None:
+        return word, strange
+    return pipeline.step(lambda other, x: Mux(other, column.other, x), [strange, word], *column.span), None
+
+
+_CODERS: dict[type, Any] = {
+    RankColumn: _ranked,
+    FixedColumn: _fixed,
+    IntegerColumn: _integer,
+    CategoryColumn: _category,
+}
+
+
+def _rank(pipeline: Pipeline, given: Timed, form: Format, thresholds: Any) -> Timed:
+    """How many thresholds lie below the value: a binary search, with a bit of the rank every two clocks."""
     low, high = form.span
     with np.errstate(over="ignore"):
         if form.is_float:  # with its magnitude inverted when negative, a float32 sorts as an integer
-            below = column.thresholds.astype(np.float32)
-            below = np.where(below > column.thresholds, np.nextafter(below, np.float32(-np.inf)), below)
+            below = thresholds.astype(np.float32)
+            below = np.where(below > thresholds, np.nextafter(below, np.float32(-np.inf)), below)
             bits = form.nearest(np.where(below == 0, 0, below))
             cuts = np.where(bits < 0, bits ^ high, bits).tolist()
             given = pipeline.step(lambda x: Cat(x[:31] ^ x[31].replicate(31), x[31]).as_signed(), [given], low, high)
         else:
-            cuts = [int(cut) for cut in np.clip(np.floor(np.ldexp(column.thresholds, form.fraction)), low - 1, high)]
+            cuts = [int(cut) for cut in np.clip(np.floor(np.ldexp(thresholds, form.fraction)), low - 1, high)]
     depth = len(cuts).bit_length()
     cuts += [high] * (2**depth - 1 - len(cuts))
     rank = Timed(Const(0), given.time, 0, 0)
@@ -124,59 +184,43 @@ def _rank(pipeline: Pipeline, given: Timed, form: Format, column: RankColumn) ->
     return rank
 
 
-def _fixed(pipeline: Pipeline, given: Timed, form: Format, column: FixedColumn) -> Timed:
-    least, greatest = column.low + column.offset, column.high + column.offset
-    bits = max(abs(least), abs(greatest)).bit_length()
+def _scaled(pipeline: Pipeline, given: Timed, form: Format, exponent: int, gain: int, reach: int) -> _Coded:
+    """The value × gain × 2^exponent, rounded down; and if that can drop anything, two bits: the half that was
+    dropped, above whether there was more. What lies beyond ±``reach`` may become any number that does."""
     if form.is_float:
-        steps = _float_steps(pipeline, given, column.exponent, bits)
-    elif (shift := column.exponent - form.fraction) >= 0:
-        shift = min(shift, bits)  # from there on, all but 0 saturates
-        steps = Timed(given.value.shift_left(shift), 0, given.low << shift, given.high << shift)
-    else:
-        drop = min(-shift, form.shape.width + 1)
-
-        def to_even(x: Any) -> Any:
-            return (x + (2 ** (drop - 1) - 1) + (x.shift_right(drop) & 1)).shift_right(drop)
-
-        steps = pipeline.step(to_even, [given], given.low >> drop, (given.high >> drop) + 1)
-    if steps.low < least or steps.high > greatest:
-        under = pipeline.step(lambda x: x < least, [steps], 0, 1)
-        over = pipeline.step(lambda x: x > greatest, [steps], 0, 1)
-        steps = pipeline.step(lambda u, o, x: Mux(u, least, Mux(o, greatest, x)), [under, over, steps], least, greatest)
-    return pipeline.step(lambda x: x - column.offset, [steps], *column.span) if column.offset else steps
+        return _scaled_float(pipeline, given, exponent, gain, reach.bit_length())
+    product, shift = pipeline.weighted_sum([(gain, given)]), exponent - form.fraction
+    if shift >= 0:
+        shift = min(shift, reach.bit_length())
+        return Timed(product.value.shift_left(shift), product.time, product.low << shift, product.high << shift), None
+    drop = min(-shift, len(product.value) + 1)
+    wide = product.value | Const(0, drop)
+    rest = Timed(Cat(wide[: drop - 1].any(), wide[drop - 1]), product.time, 0, 3)
+    return product.shifted_right(drop), rest
 
 
-def _float_steps(pipeline: Pipeline, given: Timed, exponent: int, bits: int) -> Timed:
-    """A float32 × 2^exponent, rounded to even, with its magnitude saturated at 2^bits."""
-    power, sign = given.value[23:31], Timed.of(given.value[31])
-    # With this padding, any number that needs no shift to the right saturates. Subnormal ones need more of it.
-    padding = bits + 1 if exponent > 100 else max(0, bits - 22)
-    width = 24 + padding
-    halves = pipeline.register(Cat(Const(0, padding), given.value[:23], power.any()), 0, 0, 2**width - 1)
-    start = padding + 149 - exponent
+def _scaled_float(pipeline: Pipeline, given: Timed, exponent: int, gain: int, bits: int) -> _Coded:
+    power = given.value[23:31]
+    size = Cat(given.value[:23], power.any())
+    signed = pipeline.register(Mux(given.value[31], -size, size), 0, 1 - 2**24, 2**24 - 1)
+    # With this padding, a number that would need a shift to the left is beyond reach without it. Only a vast
+    # exponent does that to subnormal numbers, which need more.
+    padding = bits + 1 if exponent > 100 else max(0, bits - 21 - gain.bit_length())
+    halves = pipeline.weighted_sum([(gain << padding, signed)])
+    width, start = len(halves.value), padding + 149 - exponent
     shift = pipeline.register(start - Cat(power[0] | ~power.any(), power[1:]), 0, start - 255, start - 1)
-    shift = pipeline.step(lambda s: Mux(s < 0, 0, Mux(s > width, width, s)), [shift], 0, width)
+    shift = _held(pipeline, shift, 0, width).within(0, width)
     lost = Timed(Const(0), 0, 0, 0)
     for bit in reversed(range(width.bit_length())):
         lost = pipeline.step(lambda x, s, was, b=bit: was | s[b] & x[: 2**b].any(), [halves, shift, lost], 0, 1)
-        halves = pipeline.step(lambda x, s, b=bit: Mux(s[b], x[2**b :], x), [halves, shift], 0, halves.high)
-
-    def to_even(x: Any, inexact: Any) -> Any:
-        return Mux(x[bits + 1 :].any(), 2**bits, x[1 : bits + 1] + (x[0] & (inexact | x[1])))
-
-    size = pipeline.step(to_even, [halves, lost], 0, 2**bits)
-    return pipeline.step(lambda minus, x: Mux(minus, -x, x), [sign, size], -(2**bits), 2**bits)
+        halves = pipeline.step(
+            lambda x, s, b=bit: Mux(s[b], x.shift_right(2**b), x), [halves, shift], halves.low, halves.high
+        )
+    return halves.shifted_right(1), Timed(Cat(lost.value, halves.value[0]), halves.time, 0, 3)
 
 
-def _category(pipeline: Pipeline, given: Timed, form: Format, column: CategoryColumn) -> tuple[Timed, Timed]:
-    """The word, and whether the value is one of the categories."""
-    hits = {}
-    for word, number in category_numbers(column).items():
-        bits = form.nearest([number])
-        if form.values(bits)[0] == number:
-            hits[word] = given.value[:31] == 0 if form.is_float and number == 0 else given.value == int(bits[0])
-    known = pipeline.register(Cat(hits.values()).any(), 0, 0, 1)
-    places = range(len(column.categories).bit_length())
-    found = Cat(Cat(hit for word, hit in hits.items() if word >> place & 1).any() for place in places)
-    word = pipeline.register(found, 0, *column.span)
-    return pipeline.step(lambda k, x: Mux(k, x, column.other or 0), [known, word], *column.span), known
+def _held(pipeline: Pipeline, value: Timed, low: int, high: int) -> Timed:
+    if low <= value.low and value.high <= high:
+        return value
+    under, over = pipeline.step(lambda x: x < low, [value], 0, 1), pipeline.step(lambda x: x > high, [value], 0, 1)
+    return pipeline.step(lambda u, o, x: Mux(u, low, Mux(o, high, x)), [under, over, value], low, high)

@@ -9,7 +9,7 @@ import numpy as np
 from amaranth.hdl import Shape
 from numpy.typing import NDArray
 
-from ..models.classify.row import CategoryColumn, Column, FixedColumn, Row, category_text
+from ..models.classify.row import CategoryColumn, Column, FixedColumn, IntegerColumn, Row, category_text
 from ..models.errors import FlawgateError, require
 from ..models.stage import Integers
 from .layouts import shape_of
@@ -121,14 +121,15 @@ def row_fields(row: Row, inputs: str | Mapping[str, str] | None = None) -> list[
     return fields
 
 
-def category_numbers(column: CategoryColumn) -> dict[int, float]:
-    """The categories that are numbers, by their words."""
-    numbers = {}
-    for word, text in enumerate(column.categories):
-        if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?", text) and category_text(float(text)) == text:
-            numbers[word] = float(text)
-    return numbers
+def category_numbers(column: CategoryColumn) -> list[tuple[int, float]]:
+    """The word and the value of each category that is a number."""
+    return [
+        (word, float(text))
+        for word, text in zip(column.known.tolist(), column.categories, strict=True)
+        if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?", text) and category_text(float(text)) == text
+    ]
 
 
 def _is_integer(column: Column) -> bool:
-    return isinstance(column, FixedColumn) and (column.exponent, column.offset, column.missing) == (0, 0, None)
+    plain = isinstance(column, FixedColumn) and (column.gain, column.exponent, column.offset) == (1, 0, 0)
+    return (plain or isinstance(column, IntegerColumn)) and column.missing is None
