@@ -3,7 +3,8 @@
     python benchmarks/demo.py
 
 Memory is the resident size of the command and all its children together, sampled five times a second; pages that
-they share count once for each. Run it on a quiet machine. The virtual board is compiled anew, as on a first run.
+they share count once for each. Run it on a quiet machine. It points XDG_CACHE_HOME at a
+new folder, so that the pictures are measured and the board compiled as on a first run.
 """
 
 import json
@@ -29,7 +30,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as printed:
         command = [sys.executable, "-m", "flawgate.host.cli", "demo", "-o", folder, "--json"]
         start, peak = time.perf_counter(), 0
-        demo = psutil.Popen(command, stdout=printed, env=os.environ | {"FLAWGATE_CACHE": os.path.join(folder, "cache")})
+        demo = psutil.Popen(command, stdout=printed, env=os.environ | {"XDG_CACHE_HOME": os.path.join(folder, "cache")})
         while demo.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 peak = max(peak, resident_bytes(demo))

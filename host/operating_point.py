@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from ..models.classify.decision import TWO_WAY
 from ..models.errors import require
 from ..models.inspector import Inspector, Label, Result
 from ..models.scoring import Limits, score
@@ -18,7 +19,7 @@ _SLICES = 5
 def threshold_of(inspector: Inspector) -> float | None:
     """The score above which a part is flawed, if the model decides that way."""
     decision = inspector.decision
-    scored = decision.rule in ("threshold", "any") and inspector.good == inspector.labels[0]
+    scored = decision.rule in TWO_WAY and inspector.good == inspector.labels[0]
     return ((decision.threshold or 0) + 0.5) * inspector.score_unit if scored else None
 
 
@@ -68,15 +69,8 @@ def held_out_results(inspector: Inspector) -> list[Result]:
 
 def _best(inspector: Inspector, truth: Sequence[Label], results: Sequence[Result], limits: Limits) -> float:
     flawed = np.array([label != inspector.good for label in truth])
-    scored = np.array([result.reason is None for result in results])
-    require(
-        np.any(flawed & scored) and np.any(~flawed & scored),
-        "choosing a threshold needs both good and flawed training parts that the guard let through: give one, --at",
-    )
-    # The guards' false alarms are spent whatever the threshold, and the flaws that they catch are never missed.
-    far = max(limits.far - float(np.mean(~scored[~flawed])), limits.far / 2)
-    ndr = min(limits.ndr / float(np.mean(scored[flawed])), 0.999)
-    return operating_point(np.array([result.score for result in results])[scored], flawed[scored], Limits(far, ndr))[0]
+    require(0 < flawed.sum() < len(flawed), "the model has too few flawed parts to choose a threshold from: give --at")
+    return operating_point(np.array([result.score for result in results]), flawed, limits)[0]
 
 
 def _decided(inspector: Inspector, result: Result, threshold: float) -> Result:

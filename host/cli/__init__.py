@@ -15,6 +15,8 @@ from .output import Bars, warn
 COMMANDS = (
     "demo",
     "train",
+    "compile",
+    "show",
     "evaluate",
     "threshold",
     "predict",

@@ -71,7 +71,8 @@ def _area(evaluation: Evaluation) -> dict[str, Any] | None:
     source = evaluation.inspector.source
     if not isinstance(source, Measures):
         return None
-    frame = evaluation.data.parts[0]
+    passed = (place for place, result in enumerate(evaluation.results) if result.label == evaluation.inspector.good)
+    frame = evaluation.data.parts[next(passed, 0)]
     left_out = uninspected(source, frame)
     return {"share": float(left_out.mean()), "picture": thumbnail(frame, source.camera.bits, left_out)}
 

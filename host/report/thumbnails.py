@@ -29,7 +29,7 @@ def thumbnail(frame: NDArray[Any], bits: int, shaded: NDArray[np.bool_] | None =
 def uninspected(source: Measures, frame: NDArray[Any]) -> NDArray[np.bool_]:
     """The pixels that lie in the zone of no measure."""
     left_out = np.ones(frame.shape[:2], np.uint8)
-    for zone in {measure.zone for measure in source.measures}:
+    for zone in {measure.zone for measure in source.tallied}:
         for piece in zone.cut(left_out):
             piece[:] = 0
     return left_out.astype(bool)
