@@ -18,6 +18,7 @@ from ..models.classify.row import Row
 from ..models.errors import require
 from ..models.inspector import Inspector
 from ..models.progress import task
+from ..models.stage import Stage, in_order
 from .export_bench import bench_files
 from .export_description import describe_core, description_text
 from .planning import NO_OVERRIDES, Overrides, choose_plan, estimate
@@ -48,6 +49,7 @@ def export(
         re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", name), f'"{name}" is no Verilog name: use letters, digits and _'
     )
     require(not Path(folder).is_file(), f"{folder}: is a file; name a folder")
+    _require_alone(inspector)
     source = inspector.source
     coding = RowCoder(source, row_fields(source, inputs)).cost if isinstance(source, Row) else Resources()
     plan = choose_plan(inspector, replace(board, budget=board.budget + coding * -1), "export", overrides)
@@ -68,3 +70,13 @@ def export(
     for file, text in files.items():
         write_atomically(Path(folder, file), text.encode())
     return {"verilog": str(Path(folder, f"{name}.v")), **about}
+
+
+def _require_alone(inspector: Inspector) -> None:
+    """An exported core has no driver to run host stages, or to send a frame again."""
+    stages = [stage for stage in in_order([inspector.decision]) if isinstance(stage, Stage)]
+    hosted = [stage for stage in stages if stage.place != "board"]
+    needs = hosted or getattr(inspector.source, "tables", ())
+    names = ", ".join(dict.fromkeys(f'"{stage.kind}"' for stage in needs))
+    why = "run on the host" if hosted else "need the host between passes over the frame"
+    require(not needs, f"this model cannot be exported: its stages {names} {why}. Use `flawgate build` and the driver")

@@ -1,15 +1,16 @@
 """Chooses how an inspector is laid out on a board, from estimates alone."""
 
-from collections.abc import Sequence
+import math
+from bisect import bisect
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from functools import lru_cache
+from typing import Any, Literal, cast
 
-from ..gateware.classify.design import sketch
+from ..gateware.classify.design import Schedule
 from ..gateware.plan import PIXELS, Plan
 from ..models.budget import Resources
 from ..models.errors import FlawgateError, require
 from ..models.inspector import Inspector
-from ..models.stage import Stage, in_order
 from ..models.vision.measures import Measures
 from .cost_classify import classify_cost
 from .cost_vision import vision_cost
@@ -21,6 +22,8 @@ Purpose = Literal["export", "build", "simulate", "smallest"]
 RESOURCE_NAMES = {"luts": "LUTs", "ffs": "flip-flops", "dsps": "DSPs", "brams": "block RAMs"}
 USUAL_SIDE = 1024
 LANES = (*range(1, 13), 14, 16, 18, 20, 24, 28, 32, 40, 48, 64)
+SIMULATED_WIDTH = 64
+"""Features a clock, with a dozen more for each lane's own logic, beyond which a machine is slow to compile."""
 PROMPT = 512
 """Clocks within which a classifier behind a frame is not worth making faster."""
 
@@ -49,22 +52,21 @@ class Overrides:
 NO_OVERRIDES = Overrides()
 
 
-class _Option(NamedTuple):
-    plan: Plan
-    cost: Resources
-    clocks: int
-    """From one part to the next."""
-    machine_clocks: int
-
-
 def estimate(inspector: Inspector, plan: Plan, board: Board) -> Resources:
     """What the core will use, without the link."""
-    return _vision_cost(inspector, plan, board) + classify_cost(inspector, plan, board.family)
+    source = inspector.source
+    machine = Plan(baked=plan.baked, lanes=plan.lanes, span=plan.span, reloadable=plan.reloadable)
+    seeing = _vision_cost(source, plan.pixels, plan.max_frame, board.family) if isinstance(source, Measures) else None
+    return _classify_cost(inspector, machine, board.family) + (seeing or Resources())
 
 
-def least_cost(inspector: Inspector, board: Board) -> Resources:
-    """The estimate for the layout that leaves most of the board's budget free."""
-    return _smallest(inspector, board, NO_OVERRIDES).cost
+def least_cost(inspector: Inspector, board: Board, quick: bool = False) -> Resources:
+    """The estimate for the layout that leaves most of the board's budget free.
+
+    With ``quick`` it tries only the narrowest folded one, which is mostly that layout.
+    """
+    narrowest = Plan(max_frame=_max_frame(inspector, board, NO_OVERRIDES), span=1)
+    return estimate(inspector, narrowest if quick else _Search(inspector, board, NO_OVERRIDES).smallest(), board)
 
 
 def choose_plan(inspector: Inspector, board: Board, purpose: Purpose, overrides: Overrides = NO_OVERRIDES) -> Plan:
@@ -75,37 +77,110 @@ def choose_plan(inspector: Inspector, board: Board, purpose: Purpose, overrides:
     - ``smallest``: the one that leaves most room.
     - ``simulate``: one that simulates quickly, whether or not it fits.
     """
-    require_on_board(inspector)
+    search = _Search(inspector, board, overrides)
     if purpose == "simulate":
-        options = _options(inspector, board, overrides, lanes=(1, 2, 4, 8), reloadable=True)
-        payload = part_bytes(inspector, options[0].plan)
-        # The work is the logic times the clocks, and a large circuit also takes long to compile.
-        return min(options, key=lambda o: (o.plan.baked, max(o.clocks, payload) * (o.cost.luts + 2000) ** 1.5)).plan
-    smallest = _smallest(inspector, board, overrides)
-    if smallest.cost.beyond(board.budget):
-        raise FlawgateError(_refusal(inspector, board, overrides, smallest.cost))
+        return search.for_simulation()
+    smallest = search.smallest()
+    if not search.fits(smallest):
+        raise FlawgateError(_refusal(inspector, board, overrides, estimate(inspector, smallest, board)))
     if purpose == "smallest":
-        return smallest.plan
-
-    def fitting(reloadable: bool) -> list[_Option]:
-        options = _options(inspector, board, overrides, PIXELS if purpose == "export" else (1,), LANES, reloadable)
-        return [option for option in options if not option.cost.beyond(board.budget)]
-
-    options = fitting(True)
-    if all(option.plan.baked for option in options):
-        options = fitting(False)
+        return smallest
     if purpose == "export":
-        prompt = PROMPT if inspector.takes_frames else 1
-        return min(options, key=lambda o: (o.clocks, max(o.machine_clocks, prompt), _load(o.cost, board))).plan
+        return search.fastest(smallest)
     mhz = board.clocks_mhz[0]
-    fed = part_bytes(inspector, smallest.plan) * mhz * 1e6 / link_bytes_per_second(overrides.serial_baud(board), mhz)
-    return min(options, key=lambda o: (max(o.clocks, fed), o.plan.baked, _load(o.cost, board))).plan
+    fed = part_bytes(inspector, smallest) * mhz * 1e6 / link_bytes_per_second(overrides.serial_baud(board), mhz)
+    return search.keeping_up(smallest, fed)
 
 
-def require_on_board(inspector: Inspector) -> None:
-    hosted = [stage for stage in in_order([inspector.decision]) if isinstance(stage, Stage) and stage.place != "board"]
-    names = ", ".join(dict.fromkeys(f'"{getattr(stage, "name", stage.kind)}"' for stage in hosted))
-    require(not hosted, f"this model has stages that run on the host, and so cannot be a core: {names}")
+class _Search:
+    """Clocks are known at once and costs take a while, so it asks for the cost of few plans."""
+
+    def __init__(self, inspector: Inspector, board: Board, overrides: Overrides) -> None:
+        pictures = overrides.pixels is not None or overrides.max_frame is not None
+        require(inspector.takes_frames or not pictures, "--pixels and --max-frame are for models of pictures")
+        self.inspector, self.board, self.overrides = inspector, board, overrides
+        self.base = Plan(1 if overrides.pixels is None else overrides.pixels, _max_frame(inspector, board, overrides))
+        self.may_bake = overrides.baked is not False and overrides.lanes is None
+        self.codes = max(machine.source.size for machine in cast(Any, inspector.decision.machines))
+        spans = {1, 2, 4, 8, *(-(-self.codes // parts) for parts in (2, 3, 4))}
+        self.spans = [] if overrides.baked else [*sorted(span for span in spans if span < self.codes), None]
+        self.lanes = LANES if overrides.lanes is None else (overrides.lanes,)
+
+    def fits(self, plan: Plan) -> bool:
+        return not self.load(plan)[0]
+
+    def load(self, plan: Plan) -> tuple[bool, float]:
+        """Orders plans: those that fit first, then by their shares of the budget."""
+        cost, budget = estimate(self.inspector, plan, self.board), self.board.budget
+        shares = [getattr(cost, name) / max(1, getattr(budget, name)) for name in RESOURCE_NAMES]
+        return bool(cost.beyond(budget)), max(shares) + sum(shares) / 4
+
+    def interval(self, plan: Plan) -> int:
+        return Schedule(self.inspector, plan).interval
+
+    def smallest(self) -> Plan:
+        folded = [replace(self.base, lanes=self.lanes[0], span=span) for span in self.spans[:2]]
+        return min([*folded, *[replace(self.base, baked=True)] * self.may_bake], key=self.load)
+
+    def for_simulation(self) -> Plan:
+        goal = max(vision_clocks(self.inspector, self.base), part_bytes(self.inspector, self.base))
+        plans = [plan for span in self.spans for plan in self._ladder(self.base, span, True, goal)]
+
+        def order(plan: Plan) -> tuple[int, ...]:
+            width = plan.lanes * ((plan.span or self.codes) + 12)
+            return max(width, SIMULATED_WIDTH), max(self.interval(plan), goal), width
+
+        return min(plans, key=order, default=replace(self.base, baked=True))
+
+    def keeping_up(self, smallest: Plan, clocks: float) -> Plan:
+        goal = max(clocks, vision_clocks(self.inspector, self.base))
+        plans = self._reaching(self.base, goal) or [smallest]
+        return min(plans, key=lambda plan: (max(self.interval(plan), goal), plan.baked, self.load(plan)))
+
+    def fastest(self, smallest: Plan) -> Plan:
+        inspector, plans = self.inspector, []
+        prompt = PROMPT if inspector.takes_frames else 1
+        free = inspector.takes_frames and self.overrides.pixels is None
+        seeing = {vision_clocks(inspector, replace(self.base, pixels=n)): n for n in PIXELS[::-1] if free}
+        for clocks, pixels in sorted(seeing.items()) or [(vision_clocks(inspector, self.base), self.base.pixels)]:
+            if self.fits(replace(smallest, pixels=pixels)):
+                plans += self._reaching(replace(self.base, pixels=pixels), min(clocks, prompt))
+            if any(self.interval(plan) <= clocks for plan in plans):
+                break
+
+        def order(plan: Plan) -> tuple[Any, ...]:
+            interval = self.interval(plan)
+            return max(vision_clocks(inspector, plan), interval), max(interval, prompt), self.load(plan)
+
+        return min(plans or [smallest], key=order)
+
+    def _reaching(self, base: Plan, goal: float) -> list[Plan]:
+        """For each span, the plan that fits and comes nearest to ``goal`` clocks; and the baked one, if it fits."""
+        plans = [baked] if self.may_bake and self.fits(baked := replace(base, baked=True)) else []
+        if plans and goal <= 1:
+            return plans
+        for reloadable in True, False:
+            folded: list[Plan] = []
+            for span in self.spans:
+                ladder = self._ladder(base, span, reloadable, goal)
+                if self.fits(ladder[0]):
+                    beyond = (
+                        len(ladder) if self.fits(ladder[-1]) else bisect(ladder, False, key=lambda p: not self.fits(p))
+                    )
+                    folded.append(ladder[beyond - 1])
+            if folded:
+                return plans + folded
+        return plans
+
+    def _ladder(self, base: Plan, span: int | None, reloadable: bool, goal: float) -> list[Plan]:
+        """Ever more lanes, while that is faster and ``goal`` is not reached."""
+        ladder, clocks = [], math.inf
+        for lanes in self.lanes:
+            plan = replace(base, lanes=lanes, span=span, reloadable=reloadable)
+            if goal < clocks > (interval := self.interval(plan)):
+                ladder.append(plan)
+                clocks = interval
+        return ladder
 
 
 def link_bytes_per_second(baud: int | None, clock_mhz: float) -> float:
@@ -120,40 +195,6 @@ def shortfall(cost: Resources, room: Resources) -> str:
     )
 
 
-def _options(
-    inspector: Inspector,
-    board: Board,
-    overrides: Overrides,
-    pixels: Sequence[int] = (1,),
-    lanes: Sequence[int] = (1,),
-    reloadable: bool = False,
-) -> list[_Option]:
-    if not inspector.takes_frames:
-        require(overrides.pixels is None and overrides.max_frame is None, "--pixels and --max-frame are for pictures")
-        pixels = (1,)
-    frame = _max_frame(inspector, board, overrides)
-    visions = [Plan(each, frame) for each in (pixels if overrides.pixels is None else [overrides.pixels])]
-    machines = [Plan(baked=True)] if overrides.baked is not False and overrides.lanes is None else []
-    if not overrides.baked:
-        codes = max(source.size for machine in inspector.decision.machines for source in machine.inputs)  # pyright: ignore
-        spans = {None, 1, 2, 4, *(-(-codes // parts) for parts in (2, 3, 4, 8))}
-        machines += [
-            Plan(lanes=count, span=span, reloadable=reloadable)
-            for count in (lanes if overrides.lanes is None else [overrides.lanes])
-            for span in sorted(spans, key=lambda span: -(span or codes))
-            if span is None or span < codes
-        ]
-    seeing = [(plan, _vision_cost(inspector, plan, board), vision_clocks(inspector, plan)) for plan in visions]
-    options = []
-    for machine in machines:
-        cost, clocks = classify_cost(inspector, machine, board.family), sketch(inspector, machine).clocks_per_decision
-        options += [
-            _Option(replace(machine, pixels=plan.pixels, max_frame=frame), cost + more, max(clocks, slower), clocks)
-            for plan, more, slower in seeing
-        ]
-    return options
-
-
 def _max_frame(inspector: Inspector, board: Board, overrides: Overrides) -> tuple[int, int]:
     if overrides.max_frame and isinstance(inspector.source, Measures):
         side = inspector.source.camera.smallest
@@ -164,24 +205,18 @@ def _max_frame(inspector: Inspector, board: Board, overrides: Overrides) -> tupl
     return width, height
 
 
-def _vision_cost(inspector: Inspector, plan: Plan, board: Board) -> Resources:
-    source = inspector.source
-    return vision_cost(source, plan, board.family) if isinstance(source, Measures) else Resources()
+@lru_cache(maxsize=16)
+def _vision_cost(measures: Measures, pixels: int, max_frame: tuple[int, int], family: str) -> Resources:
+    return vision_cost(measures, Plan(pixels, max_frame), family)
 
 
-def _load(cost: Resources, board: Board) -> tuple[bool, float]:
-    """Orders costs: those that fit first, then by their shares of the budget."""
-    shares = [getattr(cost, name) / max(1, getattr(board.budget, name)) for name in RESOURCE_NAMES]
-    return max(shares) > 1, max(shares) + sum(shares) / 4
-
-
-def _smallest(inspector: Inspector, board: Board, overrides: Overrides) -> _Option:
-    return min(_options(inspector, board, overrides), key=lambda option: _load(option.cost, board))
+_classify_cost = lru_cache(maxsize=64)(classify_cost)
 
 
 def _refusal(inspector: Inspector, board: Board, overrides: Overrides, cost: Resources) -> str:
     def fits(where: Board, choices: Overrides) -> bool:
-        return not _smallest(inspector, where, choices).cost.beyond(where.budget)
+        search = _Search(inspector, where, choices)
+        return search.fits(search.smallest())
 
     cures = []
     frame = Overrides(max_frame=overrides.max_frame)
