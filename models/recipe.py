@@ -1,12 +1,14 @@
 """Recipes: the measures that training may choose from."""
 
 import runpy
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from .errors import FlawgateError, require
+from .vision.map import Map
 from .vision.measures import Feature, Measures
 from .vision.pixels import Camera
 from .vision.table import overflows
@@ -34,6 +36,10 @@ class Recipe:
     """Names of measures that selection takes or leaves together."""
     conditions: tuple[Condition, ...] = ()
     """Checked ahead of any classifier, which is not trained on the parts that fail one."""
+    advice: Mapping[str, Any] = field(default_factory=dict)
+    """Training options that suit it, such as ``{"features": 96}``. The user's own win."""
+    named: Mapping[str, Map] = field(default_factory=dict)
+    """Names for the pictures of its maps."""
 
     @cached_property
     def all_conditions(self) -> tuple[Condition, ...]:
