@@ -1,12 +1,5 @@
 // Clocks a circuit that CXXRTL has turned into C++. Its ports are the 32-bit words `i` and `o`.
-#include <cxxrtl/cxxrtl.h>
-
-// Nobody asks whether a register changed, and finding out costs a mispredicted branch for each of them.
-#define COMMIT_BLINDLY(BITS) \
-    template <> template <> CXXRTL_ALWAYS_INLINE bool cxxrtl::wire<BITS>::commit(cxxrtl::observer &) { \
-        curr = next; \
-        return false; \
-    }
+#include <cstring>
 
 #include "circuit.cc"
 
@@ -14,17 +7,23 @@ using Circuit = cxxrtl_design::p_top;
 
 // One rising edge. Returns the outputs as the edge found them.
 static uint32_t tick(Circuit &circuit, uint32_t inputs) {
-    circuit.p_i.data[0] = inputs;
-    for (int pass = 0; pass < SETTLING; pass++) {
-        circuit.p_clk.data[0] = 0;
-        circuit.eval();
-        circuit.commit();
-    }
-    circuit.prev_p_clk.data[0] = 0;
-    circuit.p_clk.data[0] = 1;
+    circuit.p_i.set(inputs);
+#ifdef TAPE_WORDS
     circuit.eval();
     circuit.commit();
+    if (--circuit.now == circuit.tape) {
+        circuit.now += TAPE_SLACK;
+        memmove(circuit.now, circuit.tape, TAPE_WORDS * sizeof *circuit.tape);
+    }
     return circuit.p_o.get<uint32_t>();
+#else
+    circuit.p_clk.set(false);
+    circuit.step();
+    uint32_t outputs = circuit.p_o.get<uint32_t>();
+    circuit.p_clk.set(true);
+    circuit.step();
+    return outputs;
+#endif
 }
 
 extern "C" {

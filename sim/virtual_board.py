@@ -4,7 +4,7 @@ from typing import Any
 
 from ..gateware.plan import Plan
 from ..models.inspector import Inspector
-from .circuit import RESET, Circuit
+from .circuit import Circuit
 
 SLICE = 100_000
 """Clocks between two returns to Python."""
@@ -45,10 +45,6 @@ class VirtualBoard:
         taken, given = self._circuit.pipe_bytes(self._unsent, SLICE)
         self._unsent = self._unsent[taken:]
         return given
-
-    def reset(self) -> None:
-        """Presses the board's reset button."""
-        self._circuit.play([RESET])
 
     def close(self) -> None:
         self._unsent = b""

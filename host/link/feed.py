@@ -27,7 +27,7 @@ class Feed:
         self._thread.start()
 
     def take(self, seconds: float) -> list[Arrival] | None:
-        """All that has come, waiting up to ``seconds`` for the first. After the last it is None, or the source's error."""
+        """All that has come, waiting up to ``seconds`` for the first. Then None, or the source's error."""
         with self._changed:
             self._changed.wait_for(lambda: self._held or self._ended, seconds)
             if self._ended and not self._held:
