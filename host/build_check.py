@@ -8,10 +8,11 @@ from ..boards.rates import latency_clocks
 from ..boards.table import Board
 from ..boards.top import Design
 from ..boards.trial_parts import trial_parts
-from ..models.errors import require
+from ..models.errors import FlawgateError, require
 from ..models.progress import task
 from ..sim.netlist import NetlistBoard, bitstream_verilog, netlist_verilog, require_program
 from .link.connection import connect
+from .link.transport import LinkError
 
 ROWS, FRAMES = 24, 2
 """Gates simulate slowly, and a fault of synthesis seldom hides."""
@@ -45,8 +46,13 @@ def check_build(design: Design, placed: Placed) -> dict[str, int]:
             if not placed.report.resources.dsps:
                 forms["bitstream"] = bitstream_verilog(design, placed, folder)
         for form, verilog in forms.items():
-            with connect(NetlistBoard(f"the {form}", verilog, design, folder), inspector, timeout=patience) as board:
-                wrong = len(board.compare(parts).mismatches)
-                require(not wrong, f"the {form} differs from the golden model on {wrong} of {len(parts)} parts")
-                require(not board.losses, f"the {form} damaged packets on a clean line")
+            try:
+                with connect(
+                    NetlistBoard(f"the {form}", verilog, design, folder), inspector, timeout=patience
+                ) as board:
+                    wrong, losses = len(board.compare(parts).mismatches), board.losses
+            except LinkError as error:
+                raise FlawgateError(f"the {form} does not answer as it should in simulation ({error})") from error
+            require(not wrong, f"the {form} differs from the golden model on {wrong} of {len(parts)} parts")
+            require(not losses, f"the {form} damaged packets on a clean line")
     return dict.fromkeys(forms, len(parts))
