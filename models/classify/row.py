@@ -21,8 +21,12 @@ class Column(Node):
         """The least and greatest word for a value that is present."""
         raise NotImplementedError
 
+    def describe(self) -> str:
+        """How a value becomes its word, in one line."""
+        raise NotImplementedError
+
     def words(self, values: NDArray[Any]) -> Integers:
-        numbers = self._numbers(values)
+        numbers = self.numbers(values)
         absent = np.isnan(numbers)
         if self.missing is None:
             self._refuse(absent, values, "the value is missing")
@@ -34,7 +38,7 @@ class Column(Node):
     def _code(self, numbers: NDArray[np.float64]) -> Integers:
         raise NotImplementedError
 
-    def _numbers(self, values: NDArray[Any]) -> NDArray[np.float64]:
+    def numbers(self, values: NDArray[Any]) -> NDArray[np.float64]:
         if values.dtype.kind in "biuf":
             return values.astype(np.float64)
         import pandas as pd
@@ -51,10 +55,7 @@ class Column(Node):
 
 @node("fixed_column")
 class FixedColumn(Column):
-    """Fixed point: round(value × 2^exponent) − offset, saturated to ``low``..``high``.
-
-    With exponent and offset 0, an integer column enters the core as it is.
-    """
+    """Fixed point: round(value × gain × 2^exponent) − offset, saturated to ``low``..``high``."""
 
     name: str
     low: int
@@ -62,9 +63,11 @@ class FixedColumn(Column):
     exponent: int = 0
     offset: int = 0
     missing: int | None = None
+    gain: int = 1
 
     def check(self) -> None:
         require(self.low <= self.high and abs(self.exponent) < 1100, f'column "{self.name}" has no range')
+        require(0 < self.gain < 2**53, f'column "{self.name}" has no scale')
         require_narrow(max(abs(self.low), abs(self.high)) + abs(self.offset), f'column "{self.name}"')
 
     @property
@@ -72,12 +75,59 @@ class FixedColumn(Column):
         return self.low, self.high
 
     def value_of(self, word: float) -> float:
-        return float(np.ldexp(word + self.offset, -self.exponent))
+        return float(np.ldexp((word + self.offset) / self.gain, -self.exponent))
+
+    def describe(self) -> str:
+        gain, power = f" × {self.gain}" * (self.gain != 1), f" × 2^{self.exponent}" * (self.exponent != 0)
+        offset = f" {'−' if self.offset > 0 else '+'} {abs(self.offset)}" * (self.offset != 0)
+        return f"round(value{gain}{power}){offset}, held to {self.low}..{self.high}"
 
     def _code(self, numbers: NDArray[np.float64]) -> Integers:
         with np.errstate(over="ignore"):
-            steps = np.rint(np.ldexp(numbers, self.exponent))
+            steps = np.rint(np.ldexp(numbers, self.exponent) * self.gain)
         return np.clip(np.clip(steps, -(2.0**62), 2.0**62).astype(np.int64) - self.offset, self.low, self.high)
+
+
+@node("integer_column")
+class IntegerColumn(Column):
+    """A whole number that enters the core as it is. A value that no word can stand for is an error.
+
+    Beyond ``low``..``high`` it saturates, unless ``strict``. If the model only compares it with ``cuts`` (as in
+    ``RankColumn``), a fraction becomes the neighbouring whole number that lies between the same cuts.
+    """
+
+    name: str
+    low: int
+    high: int
+    strict: bool = False
+    cuts: Integers | None = None
+    missing: int | None = None
+
+    def check(self) -> None:
+        require(-(2**54) <= self.low <= self.high <= 2**54, f'column "{self.name}" has no range')
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.low, self.high
+
+    def value_of(self, word: float) -> float:
+        return word
+
+    def describe(self) -> str:
+        return f"the whole number as it is, {'within' if self.strict else 'held to'} {self.low}..{self.high}"
+
+    def _code(self, numbers: NDArray[np.float64]) -> Integers:
+        held = np.clip(numbers, self.low, self.high)
+        words = np.floor(held)
+        wrong = (words != held) | (self.strict & (held != numbers))
+        if self.cuts is not None and wrong.any():
+            cuts = self.cuts.view(np.float64)
+            rank = np.searchsorted(cuts, held)
+            words += np.searchsorted(cuts, words) != rank
+            wrong = np.searchsorted(cuts, words) != rank
+        kind = f"whole numbers from {self.low} to {self.high}" if self.strict else "whole numbers"
+        self._refuse(wrong, numbers, f"found {{}}, but the model was compiled for {kind}: compile it with float rows")
+        return words.astype(np.int64)
 
 
 @node("rank_column")
@@ -107,37 +157,54 @@ class RankColumn(Column):
     def span(self) -> tuple[int, int]:
         return 0, len(self.cuts)
 
+    def describe(self) -> str:
+        return f"how many of its {len(self.cuts)} cuts lie below the value"
+
     def _code(self, numbers: NDArray[np.float64]) -> Integers:
         return np.searchsorted(self.thresholds, numbers).astype(np.int64)
 
 
 @node("category_column")
 class CategoryColumn(Column):
-    """The value's place among ``categories``. Any other value is the word ``other``; without one, it is an error."""
+    """The value's place among ``categories``, or that place's entry in ``codes``.
+
+    Any other value is the word ``other``; without one, it is an error.
+    """
 
     name: str
     categories: tuple[str, ...]
     other: int | None = None
     missing: int | None = None
+    codes: Integers | None = None
+
+    def check(self) -> None:
+        require(self.known.shape == (len(self.categories),), f'column "{self.name}" needs a word for each category')
+
+    @property
+    def known(self) -> Integers:
+        """The word of each category."""
+        return np.arange(len(self.categories)) if self.codes is None else self.codes
 
     @property
     def span(self) -> tuple[int, int]:
-        return min(0, self.other or 0), max(len(self.categories) - 1, self.other or 0)
+        words = [0, self.other or 0, *self.known.tolist()]
+        return min(words), max(words)
+
+    def describe(self) -> str:
+        words = [f"{category} = {word}" for category, word in zip(self.categories, self.known, strict=True)]
+        return ", ".join(words + [f"any other = {self.other}"] * (self.other is not None))
 
     def words(self, values: NDArray[Any]) -> Integers:
         import pandas as pd
 
         seen, distinct = pd.factorize(values)
         places = {category: place for place, category in enumerate(self.categories)}
-        words = np.array([*(places.get(category_text(value), -1) for value in distinct), 0], np.int64)[seen]
-        strange = words < 0
+        found = np.array([*(places.get(category_text(value), -1) for value in distinct), -2], np.int64)[seen]
         if self.missing is None:
             self._refuse(seen < 0, values, "the value is missing")
         if self.other is None:
-            self._refuse(strange, values, '"{}" is not a value that the model was trained on')
-        words[strange] = self.other or 0
-        words[seen < 0] = self.missing or 0
-        return words
+            self._refuse(found == -1, values, '"{}" is not a value that the model was trained on')
+        return np.append(self.known, [self.missing or 0, self.other or 0]).astype(np.int64)[found]
 
 
 def category_text(value: Any) -> str:
@@ -171,10 +238,10 @@ class Row(Vector):
 
     def words(self, rows: Any) -> Integers:
         """From an array, or a DataFrame whose columns are matched by name, to (parts, size) words."""
-        values = self._by_name(rows)
+        values = self.by_name(rows)
         return np.stack([column.words(values[column.name]) for column in self.columns]).T
 
-    def _by_name(self, rows: Any) -> dict[str, NDArray[Any]]:
+    def by_name(self, rows: Any) -> dict[str, NDArray[Any]]:
         headings = list(getattr(rows, "columns", ()))
         by_position = self.names == unnamed(len(self.names)) and not set(self.names) <= set(headings)
         if any(isinstance(heading, str) for heading in headings) and not by_position:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from ..classify.boxes import Boxes
 from ..errors import require
 from ..stage import Integers, Vector
-from .form import Floats, Form, Lowered, Rule
+from .feature import Floats
+from .form import Form, Lowered, Rule, Sum
 
 MOST_BOUNDS = 2**24
 """Boxes × words. Beyond this no chip could hold the model, and its arrays would fill the memory."""
@@ -32,6 +33,13 @@ class Tree:
     """(nodes, outputs): what a leaf adds to each sum."""
     subsets: Mapping[int, tuple[frozenset[int], bool]] = field(default_factory=dict)
     """For a node that splits categories: some of them, and whether they are the ones that go left."""
+
+    def __post_init__(self) -> None:
+        # A tree from a damaged file could loop, or send the estimator's own compiled code out of bounds.
+        children = np.concatenate([self.left[self.splits], self.right[self.splits]])
+        inside = (children > 0) & (children < len(self.left))
+        sound = inside.all() and len(np.unique(children)) == len(children) and (self.feature[self.splits] >= 0).all()
+        require(sound and len(self.left) and (self.left >= -1).all(), "one of the estimator's trees is damaged")
 
     @cached_property
     def splits(self) -> Integers:
@@ -55,13 +63,11 @@ class Tree:
 
 
 @dataclass(frozen=True, kw_only=True)
-class BoxSum(Form):
+class BoxSum(Sum):
     """``bias`` plus the weights of the boxes with ``lows < row <= highs``."""
 
     lows: Floats
     highs: Floats
-    weights: Floats
-    bias: Floats
     trees: Integers | None = None
     """Each box's tree, in which one box alone holds any row. Without trees the weights are whole numbers."""
     grain: float | None = None
@@ -74,7 +80,7 @@ class BoxSum(Form):
         first = np.clip(np.floor(lows) + 1, least, greatest + 1).astype(np.int64)
         last = np.clip(np.floor(highs), least - 1, greatest).astype(np.int64)
         kept = (first <= last).all(axis=1)
-        require(kept.all() or not self.nearest, "a box lies beyond the range of the words")
+        require(kept.all() or not self.nearest, "a box holds no whole number: compile the model with float rows")
         trees = None if self.trees is None else self.trees[kept]
         return WordBoxes(self, source, first[kept], last[kept], self.weights[kept], trees)
 
@@ -102,7 +108,7 @@ class Forest(Form):
         groups = [_intervals(key, group) if len(group) > 1 else group[0] for key, group in alike.items()]
         lows, highs, weights = (np.concatenate(part) for part in zip(*groups, strict=True))
         trees = np.repeat(np.arange(len(groups)), [len(group[0]) for group in groups])
-        shared = {name: getattr(self, name) for name in ("rule", "sums", "noise", "sum_at", "bias", "grain")}
+        shared = {name: getattr(self, name) for name in ("rule", "sums", "noise", "bias", "grain")}
         return BoxSum(lows=lows, highs=highs, weights=weights, trees=trees, **shared)
 
 
@@ -141,7 +147,10 @@ class WordBoxes:
         widest = float((self._each(np.maximum, self.weights) - self._each(np.minimum, self.weights)).max())
         scale = (2**bits - 1) / (widest or float(np.abs(self.weights).max()) or 1.0)
         grain = self.form.grain
-        return scale if grain is None else _divisible(max(1, int(scale * grain + 1e-9))) / grain
+        if grain is None:
+            return scale
+        pure = np.isin(np.abs(self.weights), (0, grain)).all()
+        return (1 if pure else _divisible(max(1, int(scale * grain + 1e-9)))) / grain
 
     def lowered(self, weights: Floats, bias: Floats, scale: float) -> Lowered:
         """From whole ``weights`` and ``bias`` that stand for ``scale`` times the float ones."""

@@ -9,8 +9,8 @@ from ..errors import FlawgateError
 from ..stage import Vector
 from .boxes import BoxSum, Forest
 from .form import Lowered
-from .own import Nearest
 from .readers import read
+from .templates import Nearest
 
 
 def lower(estimator: Any, source: Vector, bits: int = 8) -> Lowered:

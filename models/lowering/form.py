@@ -1,19 +1,17 @@
 """A fitted estimator as plain floats, and what it becomes in integers."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import ceil, floor
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..classify.decision import Decision
 from ..classify.guard import Guard
 from ..stage import Vector
-
-Floats = NDArray[np.float64]
+from .feature import Feature, Floats
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,10 @@ class Lowered:
 
     @property
     def decision(self) -> Decision:
-        return Decision((self.machine,), self.rule.name, self.rule.level(self.scale), self.guards)
+        lows, highs = self.machine.bounds
+        level = self.rule.level(self.scale)
+        level = None if level is None else min(max(level, int(lows.min()) - 1), int(highs.max()))
+        return Decision((self.machine,), self.rule.name, level, self.guards)
 
     @property
     def labels(self) -> tuple[Any, ...]:
@@ -94,5 +95,36 @@ class Form:
     """The float sums for rows as the estimator takes them."""
     noise: float = 1e-12
     """How far the estimator's own rounding can move a sum."""
-    sum_at: Callable[[float], float] | None = None
-    """With two classes, the sum at which the second has this probability."""
+    probability: Callable[[Floats], Any] | None = None
+    """With two classes, the second's probability for each value of the sum."""
+    encode: Callable[[list[Feature]], list[Feature]] = list
+    """The estimator's own handling of categories, ahead of all else."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sum(Form):
+    """``bias`` plus terms times the (terms, outputs) ``weights``."""
+
+    weights: Floats
+    bias: Floats
+
+    def reversed(self, total: float = 0.0) -> Self:
+        """The same two-class model with its classes swapped: its sum is ``total`` less this one's."""
+        labels, threshold = self.rule.labels[::-1], total - (self.rule.threshold or 0)
+        return replace(
+            self,
+            weights=-self.weights,
+            bias=total - self.bias,
+            rule=Rule("threshold", labels, threshold, not self.rule.inclusive),
+            sums=lambda rows: total - self.sums(rows),
+        )
+
+
+@dataclass(frozen=True)
+class Widths:
+    """The lowerings of one model. ``build`` takes a value from each range, and the later ones are finer."""
+
+    build: Callable[..., Lowered]
+    ranges: Mapping[str, Sequence[float]]
+    exact: bool = False
+    """Whether every one of them is known to keep every decision."""

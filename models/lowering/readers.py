@@ -6,11 +6,12 @@ from typing import Any
 
 from ..errors import FlawgateError
 from .form import Form
+from .native import NativeBooster
 
 READERS = {
-    "HyperrectangleClassifier": "own.box_vote",
-    "Rules3Classifier": "own.box_vote",
-    "NearestTemplateClassifier": "own.nearest_template",
+    "HyperrectangleClassifier": "box_vote.box_vote",
+    "Rules3Classifier": "box_vote.box_vote",
+    "NearestTemplateClassifier": "templates.nearest_template",
     "DecisionTreeClassifier": "trees.decision_tree",
     "ExtraTreeClassifier": "trees.decision_tree",
     "RandomForestClassifier": "trees.forest",
@@ -18,11 +19,25 @@ READERS = {
     "AdaBoostClassifier": "trees.adaboost",
     "GradientBoostingClassifier": "trees.gradient_boosting",
     "HistGradientBoostingClassifier": "trees.histogram_boosting",
+    "XGBClassifier": "xgboost.classifier",
+    "XGBRFClassifier": "xgboost.classifier",
+    "LGBMClassifier": "lightgbm.classifier",
+    **dict.fromkeys(["SVC", "NuSVC", "OneClassSVM"], "svm.support_vectors"),
+    **dict.fromkeys(
+        [
+            *("LinearSVC", "LogisticRegression", "LogisticRegressionCV", "RidgeClassifier", "RidgeClassifierCV"),
+            *("SGDClassifier", "Perceptron", "PassiveAggressiveClassifier", "LinearDiscriminantAnalysis"),
+            "SGDOneClassSVM",
+        ],
+        "linear.linear_model",
+    ),
 }
 """By name, so that a library is imported only by those who use it. A subclass may decide otherwise, and is not read."""
 
 
 def read(estimator: Any) -> Form:
+    if isinstance(estimator, NativeBooster):
+        return estimator.form
     name = type(estimator).__name__
     if name not in READERS:
         raise FlawgateError(f"{name} cannot be compiled. These can: {', '.join(READERS)}")

@@ -1,17 +1,18 @@
 """scikit-learn's trees and ensembles of them."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit
 from sklearn.dummy import DummyClassifier
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import get_tags
 
 from ..errors import require
 from .boxes import Forest, Tree
-from .form import Floats, Rule
+from .feature import Floats
+from .form import Rule
+from .steps import through
 
 
 def decision_tree(estimator: Any) -> Forest:
@@ -39,7 +40,7 @@ def _averaged(estimator: Any, members: list[Any]) -> Forest:
         bias=np.zeros(len(estimator.classes_))[scored],
         rule=Rule.of(estimator.classes_, 0.5),
         sums=lambda rows: estimator.predict_proba(rows)[:, scored],
-        sum_at=float,
+        probability=np.asarray,
         takes_missing=get_tags(estimator).input_tags.allow_nan,
         grain=1 / len(members),
     )
@@ -59,7 +60,7 @@ def adaboost(estimator: Any) -> Forest:
         bias=np.zeros(votes.shape[1]),
         rule=Rule.of(classes),
         sums=estimator.decision_function,
-        sum_at=log_odds(),
+        probability=expit,
         takes_missing=False,
     )
 
@@ -78,21 +79,17 @@ def gradient_boosting(estimator: Any) -> Forest:
         bias=estimator._raw_predict_init(np.zeros((1, estimator.n_features_in_), np.float32))[0],
         rule=Rule.of(estimator.classes_, inclusive=True),
         sums=estimator.decision_function,
-        sum_at=log_odds(2 if estimator.loss == "exponential" else 1),
+        probability=lambda sums: expit(sums * (2 if estimator.loss == "exponential" else 1)),
         takes_missing=False,
     )
 
 
 def histogram_boosting(estimator: Any) -> Forest:
-    """Its features are those that its own ``_preprocessor`` gives, where it has categorical ones."""
-
     def tree(predictor: Any, output: Floats) -> Tree:
         nodes = predictor.nodes
         subsets = {}
         for node in np.flatnonzero(nodes["is_categorical"] & ~nodes["is_leaf"].astype(bool)):
-            words = predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]].astype("<u4")
-            members = np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little"))
-            subsets[int(node)] = frozenset(members.tolist()), True
+            subsets[int(node)] = bits_set(predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]]), True
         left, right, feature = (nodes[name].astype(np.int64) for name in ("left", "right", "feature_idx"))
         left[nodes["is_leaf"] == 1] = -1
         missing_left = nodes["missing_go_to_left"] == 1
@@ -106,13 +103,15 @@ def histogram_boosting(estimator: Any) -> Forest:
         bias=estimator._baseline_prediction.ravel(),
         rule=Rule.of(estimator.classes_),
         sums=estimator.decision_function,
-        sum_at=log_odds(),
+        probability=expit,
         precision=np.float64,
+        encode=lambda features: through(estimator._preprocessor, features),
     )
 
 
-def log_odds(slope: float = 1) -> Callable[[float], float]:
-    return lambda probability: float(logit(np.clip(probability, 0, 1))) / slope
+def bits_set(bit_set: Any) -> frozenset[int]:
+    """The places of the bits that are set in an array of 32-bit words."""
+    return frozenset(np.flatnonzero(np.unpackbits(bit_set.astype("<u4").view(np.uint8), bitorder="little")).tolist())
 
 
 def _tree(member: Any, values: Floats) -> Tree:

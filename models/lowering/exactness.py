@@ -1,0 +1,124 @@
+"""Choosing the narrowest widths that keep the float model's decisions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import FlawgateError
+from ..inspector import Inspector
+from ..progress import task, track
+from ..stage import Integers
+from .affine import OUT_OF_RANGE
+from .feature import Floats
+from .form import Form, Lowered, Widths
+from .sample import Probes
+
+ALLOWED = 0.7e-4
+"""The share of each kind of probe that may change. It is under 1 in 10,000 so that fresh rows, too, keep to that."""
+FIRST_BATCH = 256
+
+
+@dataclass(frozen=True)
+class Verdict:
+    lowered: Lowered
+    widths: dict[str, float]
+    bound: float
+    changed: Integers
+    """Decisions that changed among the sample rows, the probes between them, and the strays."""
+
+
+class Judge:
+    """Counts changed decisions, nearest the tie first: no row further from it than the bound can change."""
+
+    def __init__(
+        self, form: Form, probes: Probes, sums: Callable[[pd.DataFrame], Floats], predict: Callable[[pd.DataFrame], Any]
+    ) -> None:
+        self.form, self.probes, self._sums, self._predict = form, probes, sums, predict
+        step = max(FIRST_BATCH, 2**21 // probes.table.shape[1])
+        batches = np.split(np.arange(len(probes)), range(step, len(probes), step))
+        parts = track(batches, "Probing the float model", len(batches))
+        margins = np.concatenate([form.rule.margins(sums(probes.take(numbers))) for numbers in parts])
+        self.order = np.argsort(margins, kind="stable")
+        self.margins = margins[self.order]
+        self._batches: dict[int, tuple[pd.DataFrame, Integers]] = {}
+        self._excused = np.zeros(len(probes), bool)
+
+    def verdict(self, lowered: Lowered, widths: dict[str, float]) -> Verdict | None:
+        """None if too many change."""
+        allowed = np.array([0, 1, 1]) * int(ALLOWED * self.probes.count)
+        changed, counted = np.zeros(3, np.int64), np.zeros(3, np.int64)
+        start, bound = 0, None
+        while start < len(self.order) and (bound is None or self.margins[start] <= bound):
+            stop = start + min(max(FIRST_BATCH, start), 2**13)
+            if start not in self._batches:
+                rows = self.probes.take(self.order[start:stop])
+                self._batches[start] = rows, self._outcomes(rows)
+            wrong = self._differs(lowered, *self._batches[start])[0]
+            kinds = self.probes.kinds[self.order[start:stop]]
+            changed += np.bincount(kinds[wrong], minlength=3)
+            counted += np.bincount(kinds[wrong & ~self._excused[start:stop]], minlength=3)
+            if (counted > allowed).any():
+                return None
+            start, bound = stop, lowered.bound if bound is None else bound
+        return Verdict(lowered, widths, float(bound or 0), changed)
+
+    def excuse_ties(self, finest: Lowered | None) -> None:
+        """From now on, overlooks the ties that the estimator's own rounding decides, and that no width can follow."""
+        tied = self.order[self.margins <= self.form.noise]
+        if finest and len(tied):
+            rows = self.probes.take(tied)
+            self._excused[: len(tied)] = self._differs(finest, rows, self._outcomes(rows))[0]
+
+    def confirm(self, verdict: Verdict) -> bool:
+        """Whether rows far from the tie agree too, as they must unless the estimator was misread."""
+        rows = self.probes.take(np.unique(np.linspace(0, len(self.probes) - 1, 1000).astype(int)))
+        sums = self._sums(rows)
+        wrong, found, answered = self._differs(verdict.lowered, rows, self._outcomes(rows))
+        near = np.abs(found - sums) <= verdict.bound + 1e-9 * np.abs(sums)
+        return bool(near[answered].all() and (self.form.rule.margins(sums)[wrong] <= verdict.bound).all())
+
+    def _outcomes(self, rows: pd.DataFrame) -> Integers:
+        places = {label: place for place, label in enumerate(self.form.rule.labels)}
+        return np.array([places.get(label, len(places)) for label in self._predict(rows).tolist()])
+
+    def _differs(self, lowered: Lowered, rows: pd.DataFrame, expected: Integers) -> tuple[Any, Floats, Any]:
+        inspector = Inspector(lowered.decision, tuple(range(len(lowered.labels))))
+        values = inspector.trace(inspector.features(rows))
+        outcome, _, reason = values[inspector.decision].T
+        answered = np.array(inspector.decision.reasons)[reason] != OUT_OF_RANGE
+        return answered & (outcome != expected), values[lowered.machine] * lowered.unit, answered
+
+
+def narrowest(family: Widths, judge: Judge, most_error: float) -> Verdict:
+    """Raises all widths together until the decisions hold, then lowers each for as long as they still do."""
+    ranges, obstacle = family.ranges, ""
+    finest: Lowered | None = None
+
+    def attempt(places: dict[str, int]) -> Verdict | None:
+        nonlocal finest
+        widths = {name: ranges[name][place] for name, place in places.items()}
+        finest = family.build(**widths)
+        advance(1)
+        verdict = judge.verdict(finest, widths)
+        return verdict if verdict and verdict.bound <= most_error else None
+
+    with task("Choosing widths") as advance:
+        for _ in range(2):
+            for level in range(max(map(len, ranges.values()))):
+                places = {name: min(level, len(each) - 1) for name, each in ranges.items()}
+                try:
+                    best = attempt(places)
+                except FlawgateError as error:
+                    obstacle = f" ({error})"
+                    break
+                if best:
+                    for name in ranges if len(ranges) > 1 else ():
+                        while places[name] and (better := attempt({**places, name: places[name] - 1})):
+                            best, places[name] = better, places[name] - 1
+                    return best
+            judge.excuse_ties(finest)
+    wanted = "" if np.isinf(most_error) else f" with scores within {most_error:g}"
+    raise FlawgateError(f"no widths keep this model's decisions{wanted}{obstacle}")
