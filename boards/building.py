@@ -60,10 +60,11 @@ class Built:
         )
         parts = "frames of {} × {}".format(*about["frame"]) if about["frame"] else "rows"
         link = f"the serial link at {design.baud} baud" if design.baud else "USB"
+        core, carried = (f"{about[key]:,.{0 if about[key] >= 100 else 2}f}" for key in ("core_rate", "link_rate"))
         lines = [
             f"Wrote {self.bitstream} for {board.name}: {used}.",
             f"Timing is met at {design.clock_mhz:g} MHz; the place-and-route estimate is {about['fmax_mhz']:.1f} MHz.",
-            f"The core takes {about['core_rate']:,.1f} {parts} a second; {link} carries at most {about['link_rate']:,.1f}.",
+            f"The core takes {core} {parts} a second; {link} carries at most {carried}.",
             ("The largest frame is {} × {}. ".format(*plan.max_frame) if about["frame"] else "")
             + ("It can load a model trained --like this one." if plan.reloadable else "Its model cannot be reloaded."),
             *(
@@ -135,8 +136,8 @@ def _fit(inspector: Inspector, board: Board, overrides: Overrides, ejector: Ejec
             needs = error.needs
     room = board.chip if needs.beyond(board.chip) else board.chip * 0.9
     raise FlawgateError(
-        f"the design does not fit {board.name}: it needs {shortfall(needs, room)}. Train a smaller model (fewer --bits, "
-        "or another --method), lower --pixels, --lanes or --max-frame, or choose a larger --board"
+        f"the design does not fit {board.name}: it needs {shortfall(needs, room)}. Train a smaller model (fewer "
+        "--bits, or another --method), lower --pixels, --lanes or --max-frame, or choose a larger --board"
     )
 
 

@@ -1,11 +1,14 @@
 """Puts a design on a board's pins and clocks."""
 
 from pkgutil import resolve_name
+from types import SimpleNamespace
 from typing import Any
 
 from amaranth.build import Attrs, Pins, Resource, Subsignal
-from amaranth.hdl import Const, Elaboratable, Module
-from amaranth.lib import io
+from amaranth.hdl import ClockDomain, Const, Elaboratable, Module, ResetSignal, Signal
+from amaranth.lib import io, wiring
+from amaranth.lib.cdc import ResetSynchronizer
+from amaranth.lib.fifo import AsyncFIFOBuffered
 
 from .clocking import add_clock
 from .top import LINE_PINS, Design, Top
@@ -59,3 +62,24 @@ def _buffer(m: Module, port: Any, direction: str) -> Any:
     buffer = io.Buffer(direction, port)
     m.submodules += buffer
     return getattr(buffer, direction)
+
+
+def _add_usb(m: Module, platform: Any, top: Top) -> None:
+    """The device runs on the PHY's own clock, and its bytes cross to the core's through two queues."""
+    from ..gateware.link.usb import UsbBytes
+
+    pins = platform.request("ulpi", 0, dir="-")
+    directions = {"clk": "i", "dir": "i", "nxt": "i", "stp": "o", "data": "io"}
+    buffers = {name: io.Buffer(direction, getattr(pins, name)) for name, direction in directions.items()}
+    m.submodules += buffers.values()
+    platform.add_clock_constraint(pins.clk.io, ULPI_MHZ * 1e6)
+    m.domains.usb = ClockDomain()
+    m.submodules.usb_reset = ResetSynchronizer(ResetSignal(), domain="usb")
+    # A PHY in reset stops its clock, so only the other domain can release it. LUNA gets a pin that goes nowhere.
+    m.d.comb += _buffer(m, pins.rst, "o").eq(ResetSignal())
+    m.submodules.usb = usb = UsbBytes(SimpleNamespace(**buffers, rst=SimpleNamespace(o=Signal()), name="ulpi"))
+    for source, sink, domains in (usb.o, top.i, ("usb", "sync")), (top.o, usb.i, ("sync", "usb")):
+        queue = AsyncFIFOBuffered(width=8, depth=17, w_domain=domains[0], r_domain=domains[1])
+        m.submodules[f"to_{domains[1]}"] = queue
+        wiring.connect(m, source, queue.w_stream)
+        wiring.connect(m, queue.r_stream, sink)

@@ -148,11 +148,11 @@ def bench_files(core: AxiCore, top: str, parts: Any) -> dict[str, str]:
 
 def row_beats(core: AxiCore, row: Row, parts: Any) -> tuple[list[int], Integers]:
     """The ``tdata`` of each row, with its values rounded to their formats, and the words that it stands for."""
-    table = pd.DataFrame(row._by_name(parts))
+    table = pd.DataFrame(row.by_name(parts))
     bits = {}
     for field in core.fields:
         if not field.coded:
-            bits[field] = field.format.nearest(row.columns[field.words[0]]._numbers(table[field.name].to_numpy()))
+            bits[field] = field.format.nearest(row.columns[field.words[0]].numbers(table[field.name].to_numpy()))
             table[field.name] = field.format.values(bits[field])
     words = row.words(table)
     beats = np.zeros(len(words), object)

@@ -1,31 +1,16 @@
 """Loads a bitstream with the board's usual programmer."""
 
 import os
-import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 from ..models.errors import require
+from .system_programs import require_program
 from .table import Board
-
-_PACKAGES = {
-    "iceprog": ("fpga-icestorm", "icestorm", "mingw-w64-ucrt-x86_64-icestorm"),
-    "openFPGALoader": ("openfpgaloader", "openfpgaloader", "mingw-w64-ucrt-x86_64-openFPGALoader"),
-    "icebox_vlog": ("fpga-icestorm", "icestorm", "mingw-w64-ucrt-x86_64-icestorm"),
-    "iverilog": ("iverilog", "icarus-verilog", "mingw-w64-ucrt-x86_64-iverilog"),
-}
-
-
-def install_hint(program: str) -> str:
-    apt, brew, msys = _PACKAGES.get(program, (program,) * 3)
-    hints = {"darwin": f"brew install {brew}", "win32": f"pacman -S {msys} (in MSYS2)"}
-    return hints.get(sys.platform, f"sudo apt-get install {apt}")
 
 
 def require_programmer(board: Board) -> None:
-    name = board.program[0]
-    require(shutil.which(name), f"{name}, which programs {board.name}, is not installed: {install_hint(name)}")
+    require_program(board.program[0], f"programming {board.name}")
 
 
 def program(bitstream: str | os.PathLike[str], board: Board, flash: bool = False) -> None:

@@ -33,8 +33,8 @@ class _Counted(Pipeline):
 class RowCoder(wiring.Component):
     """From the ``fields`` of ``i`` to the words of ``row``: one row a clock, held while ``o`` stalls.
 
-    ``bad`` goes with ``o``, and marks a row that the golden model refuses: an infinity, or a NaN, a category or a
-    number that the model has no word for. Where each field already is its word, this is only wires, and ``latency`` is 0.
+    ``bad`` goes with ``o``, and marks a row that the golden model refuses: it has an infinity, or a NaN, a category or
+    a number that the model has no word for. Where each field already is its word, this is wires and ``latency`` is 0.
     Cost of a float32 column: a comparator for each bit of a rank, or a barrel shifter.
     """
 

@@ -5,12 +5,13 @@ from tempfile import TemporaryDirectory
 
 from ..boards.bitstream import Placed
 from ..boards.rates import latency_clocks
+from ..boards.system_programs import require_program
 from ..boards.table import Board
 from ..boards.top import Design
 from ..boards.trial_parts import trial_parts
 from ..models.errors import FlawgateError, require
 from ..models.progress import task
-from ..sim.netlist import NetlistBoard, bitstream_verilog, netlist_verilog, require_program
+from ..sim.netlist import NetlistBoard, bitstream_verilog, netlist_verilog
 from .link.connection import connect
 from .link.transport import LinkError
 
@@ -22,10 +23,10 @@ def require_checkable(board: Board) -> None:
     require(
         board.family == "ice40",
         f"--check simulates iCE40 builds only: Yosys has no models of {board.name}'s DSPs and block RAM. "
-        "Use `flawgate verify`, and `flawgate doctor MODEL` once the board is programmed",
+        "Use `flawgate verify`, and `flawgate doctor MODEL --device PORT` once the board is programmed",
     )
     for program in "iverilog", "icebox_vlog":
-        require_program(program)
+        require_program(program, "--check")
 
 
 def check_build(design: Design, placed: Placed) -> dict[str, int]:

@@ -1,7 +1,6 @@
 """An iCE40 build in Icarus Verilog, from its pins inwards: the netlist, or the logic recovered from the bitstream."""
 
 import re
-import shutil
 import subprocess
 from importlib.resources import files
 from pathlib import Path
@@ -10,7 +9,6 @@ from typing import Any
 
 from ..boards.bitstream import Placed
 from ..boards.chip import sources
-from ..boards.programming import install_hint
 from ..boards.tools import run_tool
 from ..boards.top import Design
 from ..models.errors import FlawgateError, require
@@ -83,10 +81,6 @@ def bitstream_verilog(design: Design, placed: Placed, folder: Path) -> str:
     return _run(["icebox_vlog", "-s", "-d", package, "-n", "top", "-p", "top.pcf", "top.asc"], folder)
 
 
-def require_program(name: str) -> None:
-    require(shutil.which(name), f"{name} is not installed. Install it with: {install_hint(name)}")
-
-
 class NetlistBoard:
     """A transport whose far end is ``verilog``, behind the board's oscillator and its serial pins."""
 
@@ -141,7 +135,6 @@ def _resource(path: str) -> tuple[str, int]:
 
 
 def _run(command: list[str], folder: Path) -> str:
-    require_program(command[0])
     run = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     if run.returncode:
         raise FlawgateError(f"{command[0]} failed: {run.stderr[-1000:].strip()}")

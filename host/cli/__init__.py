@@ -25,6 +25,7 @@ COMMANDS = (
     "build",
     "run",
     "boards",
+    "doctor",
 )  # fmt: skip
 
 

@@ -22,7 +22,7 @@ def export(
         Option(
             "--input",
             metavar="[COLUMN=]FORMAT",
-            help="Take one column, or all, as uint8, int12, q4.12, uq8.8, float32 or the like, and code it in the core.",
+            help="Take a column, or all, as uint8, int12, q4.12, float32 or the like, and code it in the core.",
         ),
     ] = None,
     vectors: Annotated[
