@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from ...models.inspector import Inspector
 from ..layouts import result_layout, vector_layout, word_layout
 from ..plan import Plan
-from .design import Design, sketch
+from .design import Design, Schedule, sketch
 from .load import LOAD_LAYOUT
 
 
@@ -30,6 +30,7 @@ class Classifier(wiring.Component):
 
     def __init__(self, inspector: Inspector, plan: Plan | None = None) -> None:
         self.inspector, self.plan = inspector, plan or Plan()
+        Schedule(inspector, self.plan)  # refuses what cannot be built
         layout = word_layout if inspector.takes_frames else vector_layout
         members = {
             "i": In(stream.Signature(layout(inspector.source))),
@@ -87,7 +88,9 @@ class Classifier(wiring.Component):
             m.d.sync += inside.eq(inside + Mux(leaves, -1, 1))
         admits = ~inside[-1]
         if self.plan.reloadable:
-            admits &= ~self.load.valid
+            writing = Signal()  # a byte reaches its table a clock after it is taken
+            m.d.sync += writing.eq(design.load_taken)
+            admits &= ~self.load.valid & ~writing
             m.d.comb += [self.load.ready.eq(inside == 0), self.loaded.eq(design.loaded)]
             m.d.comb += [design.load.eq(self.load.payload), design.load_taken.eq(self.load.valid & self.load.ready)]
         m.d.comb += [
