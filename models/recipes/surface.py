@@ -24,7 +24,7 @@ def recipe(camera: Camera, area: Zone) -> Recipe:
             measures += _statistics(colour, Pixels(camera, channel), inner)
     for scale in SCALES:
         measures += _statistics(f"{scale}grey", level, inner)
-        for name, detail in _details(level).items():
+        for name, detail in (_edges(level) | (_details(level) if scale else {})).items():
             measures += _statistics(scale + name, detail, inner, detail=True)
         level = op.halve(level)
     return Recipe(tuple(measures), guarded)
@@ -35,22 +35,33 @@ def _vital_signs(grey: Map, area: Zone) -> Iterator[Measure]:
     for statistic in "mean", "deviation", "minimum", "maximum":
         yield Measure(f"frame.grey.{statistic}", grey, statistic, area)
     yield Measure("frame.sobel.mean", edges, "mean", area)
+    # Coarse edges survive a defocused lens, and the grain does not.
+    grain = Blend((op.laplacian(grey),), (1,), ceiling=grey.span[1])
+    yield Measure("frame.grain.share", grain, "share", area, threshold=3 * (grey.span[1] + 1) >> 8)
     border = area.border(BORDER)
     for statistic in "minimum", "maximum":
         yield Measure(f"border.grey.{statistic}", grey, statistic, border)
     yield Measure("border.sobel.maximum", edges, "maximum", border)
+    yield Measure("border.grain.maximum", grain, "maximum", border)
+
+
+def _edges(grey: Map) -> dict[str, Map]:
+    return {
+        "sobel": op.sobel(grey),
+        "corner": Blend((op.least([op.sobel_x(grey), op.sobel_y(grey)]),), (1,), shift=2),
+    }
 
 
 def _details(grey: Map) -> dict[str, Map]:
     near, far = op.local_mean(grey, 3), op.local_mean(grey, 9)
+    crack = op.relative(op.black_hat(grey, 5), far, 9)
+    lines = [op.line_sum(crack, 7, degrees) for degrees in (0, 90, 45, 135)]
     return {
-        "sobel": op.sobel(grey),
-        "corner": Blend((op.least([op.sobel_x(grey), op.sobel_y(grey)]),), (1,), shift=2),
-        "deviation5": op.local_deviation(grey, 5),
         "contrast3": op.local_contrast(grey, 3),
-        "contrast7": op.local_contrast(grey, 7),
         "dark": op.relative(op.excess(far, near), far, 9),
         "bright": op.relative(op.excess(near, far), far, 9),
+        "crack": crack,
+        "slant": Blend((op.greatest(lines[2:]), op.greatest(lines[:2])), (1, -1), shift=1, floor=0, ceiling=255),
     }
 
 
