@@ -36,7 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
     app.callback()(_flawgate)
     for name in words[:1] if words and words[0] in COMMANDS else COMMANDS:
-        app.command(name)(getattr(import_module(f".{name}", __name__), name))
+        command = getattr(import_module(f".{name}", __name__), name)
+        app.command(name, short_help=(command.__doc__ or "").partition("\n")[0])(command)
     try:
         with shown_by(Bars()):
             typer.main.get_command(app)(words, "flawgate", help_option_names=["-h", "--help"])

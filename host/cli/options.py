@@ -1,5 +1,6 @@
 """Arguments and options that several commands take."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -52,8 +53,12 @@ def open_data(path: Path, *outputs: Path | None, **options: Any) -> "Dataset":
 
 
 def spare_inputs(output: Path | None, *inputs: Path | None) -> None:
-    """Refuses, before any work is done, an output file that is one of ``inputs`` or a folder."""
-    if output and output.exists():
+    """Refuses, before any work is done, an output file that is one of ``inputs`` or cannot be written."""
+    if output and not output.exists():
+        folder = next(folder for folder in output.absolute().parents if folder.exists())
+        require(folder.is_dir(), f"{output}: cannot be written: {folder} is a file")
+        require(os.access(folder, os.W_OK), f"{output}: cannot be written: {folder} is read-only")
+    elif output:
         require(not output.is_dir(), f"{output}: is a folder; name a file to write")
         for source in inputs:
             same = source and source.exists() and output.samefile(source)

@@ -33,7 +33,9 @@ def read_folder(folder: Path, label: str | None, group: str | None, labelled: bo
     require(not label and not group, f"{folder}: --label and --group name columns of a labels.csv, and it has none")
     found = _pictures_in(folder)
     names = [name for name in found if not _is_mask(name)]
-    require(names, f"{folder}: there is no picture in it (PNG, JPEG, BMP, TIFF or PGM)")
+    require(names, f"{folder}: there is no picture in it (PNG, JPEG, BMP, TIFF or PGM); for a table, name its file")
+    if kinds := [name.partition("/ground_truth/")[0] for name in names if "/ground_truth/" in name]:
+        raise FlawgateError(f"{folder}: name the folder of one kind of part, such as {folder / kinds[0]}")
     steps = [name.split("/") for name in names]
     # MVTec and its like put the class folders inside train/ and test/.
     depth = int(all(len(step) > 2 and step[0].lower() in _SPLITS for step in steps if len(step) > 1))
@@ -45,13 +47,24 @@ def read_folder(folder: Path, label: str | None, group: str | None, labelled: bo
         )
     marked = {re.sub(r"(_mask)?\.\w+$", "", name.partition("/")[2]): folder / name for name in found if _is_mask(name)}
     masks = [marked.get(os.path.splitext("/".join(step[depth:]))[0]) for step in steps]
+    spare = sorted(set(marked.values()) - set(masks))
     return Dataset(
         folder,
         Frames(tuple(folder / name for name in names)),
         names,
         labels=unify([step[depth] for step in steps], classes) if labelled else None,
         masks=masks if any(masks) else None,
+        notes=[f"{len(spare)} picture(s) such as {path} are taken for masks, and left out" for path in spare[:1]],
     )
+
+
+def read_single(path: Path, label: str | None, group: str | None, labelled: bool, classes: Sequence[Any]) -> Dataset:
+    require(not labelled, f"{path}: a single picture has no label; give a folder with a folder for each class")
+    return Dataset(path, Frames((path,)), [path.name])
+
+
+def lists_pictures(path: Path) -> bool:
+    return any(is_picture(column[-1]) for column in read_sheet(path, ragged=True).columns)
 
 
 def read_listing(path: Path, label: str | None, group: str | None, labelled: bool, classes: Sequence[Any]) -> Dataset:

@@ -11,8 +11,8 @@ from ...models.inspector import Inspector
 from ...models.vision.measures import Measures
 from . import sheet
 from .dataset import Dataset
-from .folder import LISTINGS, read_folder, read_listing
-from .pictures import Frames, is_picture
+from .folder import LISTINGS, lists_pictures, read_folder, read_listing, read_single
+from .pictures import is_picture
 
 
 def read_data(
@@ -32,27 +32,29 @@ def read_data(
     path = Path(path)
     require(path.exists(), f"{path}: there is no such file or folder")
     source, classes = (model.source, model.labels) if model else (None, ())
-    of_pictures = path.is_dir() or is_picture(path) or (path.name.lower() in LISTINGS and not isinstance(source, Row))
-    if not of_pictures:
+    takes_rows = names is not None or isinstance(source, Row)
+    if path.is_dir():
+        read = read_folder
+    elif is_picture(path):
+        read = read_single
+    else:
         readable = path.suffix.lower() in sheet.SUFFIXES
         require(readable, f"{path}: not a kind of file that is read; give pictures, or a .csv, .tsv or .xlsx table")
-        require(not isinstance(source, Measures), f"{path}: this is a table, and the model takes pictures")
-        from .table import read_table  # pandas is slow to load, and pictures do without it
+        if takes_rows or not ((model or path.name.lower() in LISTINGS) and lists_pictures(path)):
+            require(not isinstance(source, Measures), f"{path}: this is a table, and the model takes pictures")
+            from .table import read_table  # pandas is slow to load, and pictures do without it
 
-        needed = None
-        if isinstance(source, Row):
-            names = source.names
-            needed = dict.fromkeys(source.word_names, None) | {
-                column.name: column.categories for column in source.columns if isinstance(column, CategoryColumn)
-            }
-        return read_table(path, label, group, labelled, None if names is None else list(names), needed, classes)
-
-    require(names is None and not isinstance(source, Row), f"{path}: the model takes a table, not pictures")
-    if is_picture(path) and not path.is_dir():
-        require(not labelled, f"{path}: a single picture has no label; give a folder with a folder for each class")
-        data = Dataset(path, Frames((path,)), [path.name])
-    else:
-        data = (read_folder if path.is_dir() else read_listing)(path, label, group, labelled, classes)
+            if isinstance(source, Row):
+                return read_table(path, label, group, labelled, source.names, _needed(source), classes)
+            return read_table(path, label, group, labelled, None if names is None else list(names), None, classes)
+        read = read_listing
+    require(not takes_rows, f"{path}: the model takes a table, not pictures")
+    data = read(path, label, group, labelled, classes)
     if isinstance(source, Measures):
         return replace(data, parts=replace(data.parts, channels=source.camera.channels))
     return data.in_common_channels()
+
+
+def _needed(row: Row) -> dict[str, Sequence[str] | None]:
+    nominal = {column.name: column.categories for column in row.columns if isinstance(column, CategoryColumn)}
+    return {name: nominal.get(name) for name in row.word_names}

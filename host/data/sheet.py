@@ -15,9 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...models.errors import FlawgateError, require
+from .header import find_start
 from .labels import fold
-from .numbers import is_number
-from .pictures import is_picture
 
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 10_000
@@ -85,7 +84,7 @@ def read_sheet(path: Path, expected: Collection[str] = (), ragged: bool = False)
     rows = _with_text(_text_rows(path, separator) if separator else _workbook_rows(path))
     head = list(islice(rows, _HEAD))
     require(head, f"{path}: the table is empty")
-    start, headed = _top([[cell.strip() for cell in cells] for _, cells in head], {fold(name) for name in expected})
+    start, headed = find_start([[cell.strip() for cell in cells] for _, cells in head], expected)
     top = [cell.strip() for cell in head[start][1]]
     width = _extent(top) if headed else Counter(_extent(cells) for _, cells in head[start:]).most_common(1)[0][0]
     width = max(width, len(top))  # a column may lack its heading
@@ -154,41 +153,6 @@ def _separator(path: Path) -> str:
         return max((rows for width, rows in widths.items() if width > 1), default=0)
 
     return max(_SEPARATORS, key=evenness)
-
-
-def _top(rows: list[list[str]], expected: set[str]) -> tuple[int, bool]:
-    """Where the table starts, below any title, and whether that row is a header."""
-    filled = [sum(map(bool, cells)) for cells in rows]
-    usual = Counter(reversed(filled)).most_common(1)[0][0]
-    wide = [place for place, count in enumerate(filled) if count >= min(usual, max(2, usual / 2))]
-
-    def is_value(cell: str) -> bool:
-        return is_number(cell) or is_picture(cell)
-
-    # Columns of numbers or file names show where the values start; the header is among the rows above.
-    body = [rows[place] for place in wide[len(wide) // 2 :]]
-    counts = Counter(column for cells in body for column, cell in enumerate(cells) if is_value(cell))
-    telling = {column for column, count in counts.items() if 2 * count > len(body)}
-
-    def holds_values(cells: list[str]) -> bool:
-        return 2 * sum(column in telling and is_value(cell) for column, cell in enumerate(cells)) > len(telling)
-
-    first = next((place for place in wide if filled[place] >= usual and holds_values(rows[place])), wide[-1])
-    above = [place for place in wide if place <= first]
-    named = {place: sum(fold(cell) in expected for cell in rows[place]) for place in above}
-    best = max(above, key=lambda place: (named[place], not holds_values(rows[place]), filled[place], -place))
-    top = rows[best]
-    if named[best] or (len(top) > 3 and top == [str(column) for column in range(len(top))]):
-        return best, True
-    seen_below = sum(
-        any(cell in cells[column : column + 1] for cells in rows[best + 1 :]) for column, cell in enumerate(top) if cell
-    )
-    if not holds_values(top) and 2 * seen_below <= filled[best] and filled[best] >= usual - 1:
-        return best, True
-    # With no header, only a line that starts with words is a title: a row with gaps must not be lost.
-    return next(
-        place for place, cells in enumerate(rows) if place in wide or is_value(next(filter(None, cells)))
-    ), False
 
 
 def _rectangle(path: Path, rows: Iterator[Line], least: int, width: int) -> tuple[list[int], list[NDArray[Any]]]:

@@ -45,8 +45,6 @@ def read_table(
     remarks = [place for place in free if sheet.headings and _REMARKS.fullmatch(fold(sheet.headings[place]))]
     free = [place for place in free if place not in remarks]
     identifiers = [place for place in free if _is_identifier(sheet, place)]
-    if names and not by_name and len(free) == len(names) + (labelled and label_at is None):
-        identifiers = []  # the model has a use for every column
     free = [place for place in free if place not in identifiers]
     if label_at is None and (labelled or (names and not by_name and len(free) == len(names) + 1)):
         label_at = _label_column(sheet, free, classes)
@@ -81,6 +79,8 @@ def _by_name(sheet: Sheet, names: Sequence[str] | None, needed: Mapping[str, Any
     if not names or not sheet.headings:
         return {}
     found = {name: place for name in names if (place := sheet.find(name)) is not None}
+    # "Width" may stand for "width", but not if the model has both.
+    found = {name: at for name, at in found.items() if sheet.headings[at] == name or sheet.headings[at] not in names}
     if tuple(names) == unnamed(len(names)) and len(found) < len(names):
         return {}
     absent = [f'"{name}"' for name in needed or names if name not in found]

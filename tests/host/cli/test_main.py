@@ -45,3 +45,8 @@ def test_terminal_gets_bars_with_titles_as_they_are(monkeypatch):
     with redirect_stderr(terminal), shown_by(output.Bars()):
         assert [inner for _ in track("ab", "[/red] outer", 2) for inner in track("c", "inner")] == ["c", "c"]
     assert "[/red] outer" in terminal.getvalue()
+
+
+def test_output_that_cannot_be_written_is_refused_before_the_work(tmp_path):
+    (tmp_path / "file").touch()
+    assert "file is a file" in flawgate("train", "absent", "-o", tmp_path / "file/new/m.flawgate").err

@@ -105,3 +105,22 @@ def test_unlisted_pictures_are_noted_and_a_subset_keeps_its_masks(tmp_path):
     assert "1 picture(s)" in data.notes[0] and "new.png" in data.notes[0]
     flawed = data.subset(data.labels == "bad")
     assert (flawed.names, flawed.masks, flawed.place(0)) == (("b.png",), (tmp_path / "m.png",), str(tmp_path / "b.png"))
+
+
+def test_labels_csv_of_numbers_is_a_table(tmp_path):
+    (tmp_path / "labels.csv").write_text("width,label\n1.5,good\n")
+    assert list(read_data(tmp_path / "labels.csv").parts) == ["width"]
+
+
+def test_masks_are_never_taken_for_parts_nor_dropped_unsaid(tmp_path):
+    put(tmp_path, "nut/test/cut/0.png", "nut/ground_truth/cut/1_mask.png")
+    assert "1_mask.png are taken for masks" in read_data(tmp_path / "nut").notes[0]
+    with pytest.raises(FlawgateError, match="one kind of part"):
+        read_data(tmp_path)
+
+
+def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
+    put(tmp_path, "parts/good/a.png", "elsewhere/b.png")
+    (tmp_path / "parts/cut").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "parts/good/up").symlink_to(tmp_path / "parts")
+    assert list(read_data(tmp_path / "parts").names) == ["cut/b.png", "good/a.png"]

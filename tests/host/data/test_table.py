@@ -91,6 +91,10 @@ def test_inner_diameter_is_no_identifier(read):
     assert list(read("ID,OD,label\n4.1,6.2,a\n4.2,6.1,b\n").parts) == ["ID", "OD"]
 
 
+def test_label_by_number_does_not_make_a_row_the_header(read):
+    assert list(read("1,0.5\n2,0.7\n", label="1").labels) == ["1", "2"]
+
+
 def test_label_and_group_by_name(read):
     data = read("kind,lot,width\na,1,0.5\nb,1,0.7\n", label="Kind", group="lot")
     assert (list(data.parts), list(data.labels), list(data.groups)) == (["width"], ["a", "b"], ["1", "1"])
@@ -121,6 +125,10 @@ def test_columns_are_matched_to_a_models_names(read, text):
         ("a,label\n1,x\n", {"group": "lot"}, 'no column "lot"; its columns are a, label'),
         ("width,weight\n1,2\n", {"names": ["width", "mass"], "labelled": False}, r'needs the column\(s\) "mass"'),
         ("a,label\n1,rayé\n".encode("cp1252"), {}, "not UTF-8"),
+        ("bad,3,x\n1,2,y\n3,4,y\n", {}, 'row 1, column 1: "bad" is not a number'),
+        ("n/a,n/a\n1,2\n3,4\n", {"labelled": False}, 'row 1, column 1: "n/a" is not a number'),
+        ("d,x\n1,2\n", {"names": ["d", "D"], "labelled": False}, r'needs the column\(s\) "D"'),
+        ("id,a\n1,2.5\n2,3.5\n", {"names": ["x0", "x1"], "labelled": False}, "has 1 column"),
         ("a,label\n", {}, "no rows"),
         ("\n\n", {}, "empty"),
         ("a," * 10_001 + "label\n" + "1," * 10_001 + "x\n", {}, "beyond the limit of 10000"),
