@@ -12,7 +12,7 @@ from .folding import Folding
 from .logic import INPUTS, Bit, Logic
 from .lookups import Lookup, lookup_terms, tree_lookup
 from .sums import Sums, entry_table, first_round, over_chunks, weighted_sums
-from .trees import exclusive_runs, merged_stumps, tree_of
+from .trees import merged_stumps, tree_of
 from .words import Chunks
 
 _ONES = [sum((k.bit_count() >> place & 1) << k for k in range(2**INPUTS)) for place in range(INPUTS.bit_length())]
@@ -24,9 +24,8 @@ def baked_boxes(logic: Logic, boxes: Boxes, x: list[Timed]) -> list[Timed]:
     if boxes.nearest:
         return _baked_nearest(logic, boxes, x)
     bounded = boxes.closed.sum(axis=1)
-    runs = list(exclusive_runs(boxes))
-    stumps = np.concatenate([np.zeros(0, np.int64), *(run for run in runs if np.all(bounded[run] == 1))])
-    trees = [run for run in runs if np.any(bounded[run] != 1)]
+    stumps = np.concatenate([np.zeros(0, np.int64), *(run for run in boxes.runs if np.all(bounded[run] == 1))])
+    trees = [run for run in boxes.runs if np.any(bounded[run] != 1)]
     sums = []
     for weights, bias in zip(boxes.weights.T, boxes.bias.tolist(), strict=True):
         shallow, terms = list(merged_stumps(boxes, stumps, weights, INPUTS)), []

@@ -20,17 +20,6 @@ Tree = Split | int
 """A leaf is its weight."""
 
 
-def exclusive_runs(boxes: Boxes) -> Iterator[Integers]:
-    """Runs of consecutive boxes of which no two overlap."""
-    used = boxes.closed.any(axis=0)
-    lows, highs, start = boxes.lows[:, used], boxes.highs[:, used], 0
-    for end in range(1, len(lows)):
-        if not ((lows[start:end] > highs[end]) | (highs[start:end] < lows[end])).any(axis=1).all():
-            yield np.arange(start, end)
-            start = end
-    yield np.arange(start, len(lows))
-
-
 def tree_of(boxes: Boxes, run: Integers, weights: Integers, depth: int) -> Tree | None:
     """A tree of at most ``depth`` levels with these exclusive boxes as leaves and 0 elsewhere, if one is found."""
     if len(run) > 2**depth:

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from ..errors import require
 from ..stage import Integers, Vector, node
-from .sums import blocks, check_weights, sum_bounds, weighted_sums
+from .bitsets import BoxArray, Sides, exclusive_runs
+from .sums import check_weights, sum_bounds
 
 
 @node("boxes")
@@ -44,20 +45,15 @@ class Boxes(Vector):
         least, greatest = self.source.bounds
         return (self.lows > least) | (self.highs < greatest)
 
-    def evaluate(self, *inputs: Integers) -> Integers:
-        rows = inputs[0]
-        sums = np.empty((len(rows), len(self.bias)), np.int64)
-        for block in blocks(len(rows), len(self.lows)):
-            missed = self.missed(rows[block])
-            counted = missed == (missed.min(axis=1, keepdims=True) if self.nearest else 0)
-            sums[block] = weighted_sums(counted, self.weights, 1) + self.bias
-        return sums
+    @cached_property
+    def runs(self) -> list[Integers]:
+        """Consecutive boxes of which at most one counts for any part."""
+        alone = list(np.arange(len(self.lows))[:, None])
+        return alone if self.nearest else list(exclusive_runs(self.lows, self.highs))
 
-    def missed(self, rows: Integers) -> NDArray[np.uint16]:
-        """(parts, boxes): how many features lie outside the box."""
-        missed = np.zeros((len(self.lows), len(rows)), np.uint16)
-        for feature in np.flatnonzero(self.closed.any(axis=0)):
-            boxes = np.flatnonzero(self.closed[:, feature])
-            values = rows[:, feature]
-            missed[boxes] += (values < self.lows[boxes, feature, None]) | (values > self.highs[boxes, feature, None])
-        return missed.T
+    def evaluate(self, *inputs: Integers) -> Integers:
+        return self._array.sums(inputs[0]) + self.bias
+
+    @cached_property
+    def _array(self) -> BoxArray:
+        return BoxArray(Sides(self.lows, self.highs, *self.source.bounds), self.runs, self.weights, self.nearest)

@@ -4,7 +4,7 @@ from classifier_bench import check_classifier
 from random_inspectors import inspector_of, random_machine, row_of, values_of
 
 from flawgate.gateware.classify.design import sketch
-from flawgate.gateware.classify.trees import Split, exclusive_runs, tree_of
+from flawgate.gateware.classify.trees import Split, tree_of
 from flawgate.gateware.plan import Plan
 from flawgate.models.classify.boxes import Boxes
 
@@ -40,7 +40,7 @@ def test_wide_features_are_compared_in_full():
 def test_boxes_that_do_not_overlap_and_form_no_tree():
     pinwheel = [[(0, 1), (0, 0)], [(2, 2), (0, 1)], [(1, 2), (2, 2)], [(0, 0), (1, 2)]]
     boxes = boxes_of(row_of([(0, 2)] * 2), pinwheel, [5, -3, 8, 1], 2)
-    (run,) = exclusive_runs(boxes)
+    (run,) = boxes.runs
     assert tree_of(boxes, run, boxes.weights[:, 0], 5) is None
     check_classifier(inspector_of(boxes), BAKED, np.indices((3, 3)).reshape(2, -1).T)
 
