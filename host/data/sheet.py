@@ -126,14 +126,20 @@ def _workbook_rows(path: Path) -> Iterator[Line]:
             for sheet in sheets:
                 sheet.reset_dimensions()  # some programs state a wrong size, which would lose rows
             used = [sheet for sheet in sheets if sheet.sheet_state == "visible" and any(map(any, sheet.values))]
+            used = [sheet for sheet in used if _is_table(sheet)] or used
             names = ", ".join(sheet.title for sheet in used)
-            require(len(used) < 2, f"{path}: several sheets hold data ({names}); save the table's sheet on its own")
+            require(len(used) < 2, f"{path}: several sheets hold a table ({names}); save the table's sheet on its own")
             for line, values in enumerate(chain.from_iterable(sheet.values for sheet in used), 1):
                 yield line, ["" if value is None else str(value) for value in values]
     except FlawgateError:
         raise
     except (zipfile.BadZipFile, zlib.error, InvalidFileException, KeyError, SyntaxError, ValueError) as error:
         raise FlawgateError(f"{path}: not an xlsx workbook, or a damaged one ({error})") from error
+
+
+def _is_table(sheet: Any) -> bool:
+    """A sheet of notes has no two rows of several cells."""
+    return sum(len(values) - values.count(None) > 1 for values in islice(sheet.values, _HEAD)) > 1
 
 
 def _with_text(rows: Iterable[Line]) -> Iterator[Line]:

@@ -70,14 +70,20 @@ def test_headings_that_are_numbers(read):
     assert list(read("400,410,label\n1,2,a\n3,4,b\n").parts) == ["400", "410"]
 
 
-def test_workbook_with_a_title_and_an_empty_sheet(tmp_path):
+def test_workbook_with_a_title_and_other_sheets(tmp_path):
     book = openpyxl.Workbook()
     for row in [["Line 3"], [], ["width", "mass", "label"], *([*v, k] for v, k in zip(VALUES, LABELS, strict=True))]:
         book.active.append(row)
     book.create_sheet("Sheet2")
+    notes = book.create_sheet("Read me", 0)
+    notes.append(["Measured in May", 2024])
     book.save(tmp_path / "parts.XLSX")
     data = read_data(tmp_path / "parts.XLSX")
     assert (data.parts.to_numpy().tolist(), list(data.labels), list(data.lines)) == (VALUES, LABELS, [4, 5, 6])
+    notes.append(["Measured in June", 2024])
+    book.save(tmp_path / "parts.xlsx")
+    with pytest.raises(FlawgateError, match="several sheets hold a table"):
+        read_data(tmp_path / "parts.xlsx")
 
 
 @pytest.mark.parametrize("name", ["A-{:03}", "{}"])
