@@ -13,27 +13,28 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import suppress
 
 import psutil
 
 
-def resident_bytes(process: psutil.Process) -> int:
-    total = 0
+def resident_bytes(process: psutil.Process) -> Counter[str]:
+    sizes: Counter[str] = Counter()
     for member in process, *process.children(recursive=True):
         with suppress(psutil.NoSuchProcess):
-            total += member.memory_info().rss
-    return total
+            sizes[member.name()] += member.memory_info().rss
+    return sizes
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as printed:
         command = [sys.executable, "-m", "flawgate.host.cli", "demo", "-o", folder, "--json"]
-        start, peak = time.perf_counter(), 0
+        start, peak = time.perf_counter(), Counter()
         demo = psutil.Popen(command, stdout=printed, env=os.environ | {"XDG_CACHE_HOME": os.path.join(folder, "cache")})
         while demo.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                peak = max(peak, resident_bytes(demo))
+                peak = max(peak, resident_bytes(demo), key=Counter.total)
             time.sleep(0.2)
         seconds = time.perf_counter() - start
         if demo.returncode:
@@ -43,7 +44,8 @@ def main() -> None:
     print(f"Measured on the host, {os.cpu_count()} cores")
     print(f"time         {seconds:.0f} s (target 300 s)")
     print(f"CPU time     {sum(os.times()[2:4]):.0f} s")
-    print(f"peak memory  {peak / 1e9:.2f} GB (target 2 GB)")
+    print(f"peak memory  {peak.total() / 1e9:.2f} GB (target 2 GB)")
+    print("  of which   " + ", ".join(f"{name} {size / 1e9:.2f}" for name, size in peak.most_common(3)))
     print(f"AUC {result['auc']:.3f} out of fold; {result['mismatches']} mismatches in {result['frames']} frames")
 
 
