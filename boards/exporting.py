@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """Writes an inspector as a Verilog core, with its description and a bench."""
 
 import json
@@ -25,8 +26,9 @@ from .planning import NO_OVERRIDES, Overrides, choose_plan, estimate
 from .table import Board, find_board
 from .trial_parts import trial_parts
 
-# Yosys widens operands as Verilog does, and compares with the ends of a range where the model's bounds lie there.
-_HARMLESS = ("WIDTH", "UNSIGNED", "CMPCONST", "CASEOVERLAP")
+# Yosys leaves widening to Verilog, compares with the ends of a range where a bound lies there, and feeds some bits of
+# a vector from others.
+_HARMLESS = ("WIDTH", "UNSIGNED", "CMPCONST", "CASEOVERLAP", "UNOPTFLAT")
 
 
 def export(

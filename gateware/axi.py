@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from amaranth.hdl import Cat, ClockDomain, Module, Mux
+from amaranth.hdl import Cat, ClockDomain, Module, Mux, ResetSignal, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out
@@ -24,7 +24,7 @@ def answer_layout(decision: Decision) -> data.StructLayout:
     require(max(decision.outcomes, len(decision.reasons)) < 2**16, "an exported core has at most 65535 labels")
     score = result_layout(decision)["score"].shape
     narrow = score.width + (not score.signed) <= 32  # pyright: ignore
-    return data.StructLayout({"outcome": 16, "reason": 16, "score": range(-(2 ** (31 if narrow else 63)), 0)})
+    return data.StructLayout({"outcome": 16, "reason": 16, "score": signed(32 if narrow else 64)})
 
 
 class AxiCore(wiring.Component):
@@ -88,7 +88,9 @@ class AxiCore(wiring.Component):
         if self.plan.reloadable:
             load = core.load
             m.d.comb += [load.payload.byte.eq(self.s_axis_load_tdata), load.payload.first.eq(self.s_axis_load_tuser)]
-            m.d.comb += [load.valid.eq(self.s_axis_load_tvalid), self.s_axis_load_tready.eq(load.ready)]
+            # The model outlasts a reset, so whatever the port carries during one must not reach it.
+            m.d.comb += load.valid.eq(self.s_axis_load_tvalid & ~ResetSignal())
+            m.d.comb += self.s_axis_load_tready.eq(load.ready & ~ResetSignal())
             m.d.comb += self.loaded.eq(core.loaded)
         return m
 
