@@ -19,7 +19,7 @@ _USED = re.compile(r"\b(\w+)\.(curr|next)\b")
 
 
 def on_tape(source: str) -> str:
-    """If the result defines ``TAPE_WORDS``, one ``eval`` and one ``commit`` are a whole clock, and the tape must slide."""
+    """If the result defines ``TAPE_WORDS``, one ``eval`` and one ``commit`` are a clock, and the tape must slide."""
     if "bool converged = true;" not in source or _EDGE not in source:  # its logic needs several passes to settle
         return source
     widths = {name: int(width) for width, name in _DECLARED.findall(source)}

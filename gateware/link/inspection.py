@@ -1,8 +1,9 @@
 """A core behind the link: bytes from the host in, bytes to the host out."""
 
+from dataclasses import replace
 from typing import Any
 
-from amaranth.hdl import Cat, Module, ResetInserter, Signal
+from amaranth.hdl import Cat, Module, ResetInserter, Signal, Value
 from amaranth.lib import data, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -13,7 +14,7 @@ from ..core import Core
 from ..plan import Plan
 from .cobs import Decoder, Encoder
 from .crc import Sealer
-from .protocol import SMALLEST_BUFFER, Flag, Identity, Kind, good_outcome, whole_bytes
+from .protocol import SMALLEST_BUFFER, Flag, Identity, Kind, good_outcome, has_tables, whole_bytes
 from .records import Records
 from .replies import Replies
 from .requests import Requests
@@ -39,7 +40,16 @@ class LinkedCore(wiring.Component):
 
     def __init__(self, inspector: Inspector, plan: Plan, *, buffer: int = SMALLEST_BUFFER, line: bool = False) -> None:
         require(buffer >= SMALLEST_BUFFER and buffer.bit_count() == 1, "the link's buffer is 512, 1024, 2048 … bytes")
-        self.core = Core(inspector, plan)
+        self.core: Any
+        if has_tables(inspector):
+            from ..survey import SurveyCore
+
+            require(not line, "this model is decided on the host, so it cannot work an ejector")
+            plan = replace(plan, reloadable=False)
+            self.core = SurveyCore(inspector, plan)
+        else:
+            self.core = Core(inspector, plan)
+        self._inspector, self._plan = inspector, plan
         self._buffer, self._identity = buffer, Identity.of(inspector, plan, buffer, line)
         members = {
             "i": In(BYTES),
@@ -57,13 +67,13 @@ class LinkedCore(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        core, source = self.core, self.core.inspector.source
+        core, source, plan = self.core, self._inspector.source, self._plan
         identity = memory.Memory(
             shape=8, depth=len(content := self._identity.to_bytes()), init=content, attrs={"no_rw_check": 1}
         )
         if isinstance(source, Measures):
-            sample_bytes, samples = whole_bytes(source.camera.bits), core.plan.pixels * source.camera.channels
-            records = Records(sample_bytes * samples, core.plan.pixels, core.plan.max_frame)
+            sample_bytes, samples = whole_bytes(source.camera.bits), plan.pixels * source.camera.channels
+            records = Records(sample_bytes * samples, plan.pixels, plan.max_frame)
             element, bits = records.o.payload, source.camera.bits
             pixels = Cat(element.content.word_select(k, 8 * sample_bytes)[:bits] for k in range(samples))
             m.d.comb += [
@@ -80,8 +90,11 @@ class LinkedCore(wiring.Component):
         m.submodules.records = ResetInserter(requests.start)(records)
         m.submodules.core = ResetInserter(requests.start)(core)
         m.submodules.identity = identity
-        result_bytes = whole_bytes(core.o.payload.shape().size)
-        m.submodules.replies = replies = Replies(result_bytes, identity, linger=not core.inspector.takes_frames)
+        tables = has_tables(self._inspector)
+        result_bytes = whole_bytes(len(Value.cast(core.o.payload)))
+        m.submodules.replies = replies = Replies(
+            result_bytes, identity, linger=tables or not self._inspector.takes_frames
+        )
         m.submodules.sealer = sealer = Sealer()
         m.submodules.encoder = encoder = Encoder()
         wiring.connect(m, wiring.flipped(self.i), decoder.i)
@@ -100,12 +113,16 @@ class LinkedCore(wiring.Component):
             replies.awaited.eq(requests.awaited),
             replies.use.eq(Cat(requests.used, ~(requests.empty & records.idle))),
             self.heard.eq(requests.heard),
-            self.loaded.eq(core.loaded if core.plan.reloadable else 1),
+            self.loaded.eq(core.loaded if plan.reloadable else 1),
             records.o.ready.eq(1),
         ]
         with m.If(records.kind == Kind.PARTS):
             m.d.comb += [core.i.valid.eq(records.o.valid), records.o.ready.eq(core.i.ready)]
-        if core.plan.reloadable:
+        if tables:
+            m.d.comb += core.setup.payload.eq(records.o.payload.content[-8:])
+            with m.If(records.kind == Kind.SETUP):
+                m.d.comb += [core.setup.valid.eq(records.o.valid), records.o.ready.eq(core.setup.ready)]
+        if plan.reloadable:
             self._reload(m, records, identity.write_port())
         if self._identity.line:
             self._number_parts(m, records, requests)
@@ -130,7 +147,7 @@ class LinkedCore(wiring.Component):
         m.d.comb += self.alive.eq(requests.serving & self.loaded)
         m.d.sync += [
             verdict.valid.eq(result.valid & result.ready & numbered),
-            verdict.payload.passed.eq(result.payload.outcome == good_outcome(self.core.inspector)),
+            verdict.payload.passed.eq(result.payload.outcome == good_outcome(self._inspector)),
         ]
         with m.If(records.o.valid & (records.kind == Kind.NUMBER)):
             m.d.sync += [part.eq(Cat(part[8:], records.o.payload.content[-8:])), numbered.eq(records.o.payload.last)]

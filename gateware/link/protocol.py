@@ -10,9 +10,15 @@ from ..plan import Plan
 VERSION = 1
 CRC_BYTES = 4
 SMALLEST_BUFFER = 512
+WORD_BYTES = 4
+"""What a model with tables sends in place of results."""
 RUN = 255
 """The most rows or bytes in one record."""
 HASH_BYTES, SHAPE_BYTES = 12, 6
+
+USB_VENDOR, USB_PRODUCT, USB_PRODUCT_NAME = 0x1209, 0x0001, "flawgate"
+"""The numbers that pid.codes keeps for testing. A device that is sold needs its own."""
+USB_OUT, USB_IN, USB_PACKET = 0x01, 0x81, 512
 
 
 class Control(IntEnum):
@@ -63,6 +69,8 @@ class Kind(IntEnum):
     """The line's number of the next part. Later parts count up from it."""
     MARK = 5
     """Does nothing. Its acknowledgement shows that a status is fresh."""
+    SETUP = 6
+    """Bytes that prepare a pass of a model with tables."""
 
 
 _IDENTITY = struct.Struct(f"<B{HASH_BYTES}s{SHAPE_BYTES}sBBBHHHHH")
@@ -118,6 +126,10 @@ class Identity(NamedTuple):
         """All of the plan that the host needs to pack frames and load images."""
         frame, reloadable = (self.max_width, self.max_height), bool(self.options & 1)
         return Plan(self.pixels, frame, lanes=self.lanes, span=self.span or None, reloadable=reloadable)
+
+
+def has_tables(inspector: Inspector) -> bool:
+    return bool(getattr(inspector.source, "tables", ()))
 
 
 def good_outcome(inspector: Inspector) -> int:

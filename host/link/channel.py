@@ -40,7 +40,7 @@ class Channel:
 
     def start(self, result_bytes: int, serving: bool = False) -> None:
         """Drops all work at both ends and learns the board's identity."""
-        self._result_bytes, self._control = result_bytes, serving << Control.SERVING
+        self._result_bytes, self._control, self._known = result_bytes, serving << Control.SERVING, 0
         self._first = (self._first + MOST_PACKETS + 1) % 256  # no reply still under way carries this number
         self._queue, self._packets = bytearray(), deque[bytes]()
         self._sent = self._sent_bytes = self._count = self._use = 0
@@ -49,6 +49,14 @@ class Channel:
         self.results_lost, self._starting = False, True
         while self._starting:
             self.turn(wait=True)
+
+    def resume(self, known: int = 0) -> None:
+        """Starts again after results were lost. The first ``known`` are passed over, and may be lost again."""
+        identity = self.identity
+        self.start(self._result_bytes, bool(self._control >> Control.SERVING))
+        self._known = known
+        if self.identity != identity:
+            raise LinkError(f"{self.transport.name}: the board was given another model while it was working")
 
     def send(self, content: bytes) -> None:
         self._queue += content
@@ -126,13 +134,16 @@ class Channel:
             self._control ^= _ATTEMPT
             self._sent = self._sent_bytes = 0
             self._lose()
-        if count != self._count and not self.results_lost:
+        first = self._count + (count - self._count) % 2**16
+        if first > self._known and not self.results_lost:
             self.results_lost = True
             self._lose()
         if self.results_lost or not body:
             return b""
-        self._count, self._stalled = (count + len(body) // self._result_bytes) % 2**16, 0.0
-        return body
+        fresh = body[(self._known - first) * self._result_bytes :]
+        self._count, self._stalled = first + len(body) // self._result_bytes, 0.0
+        self._known = max(self._known, self._count)
+        return fresh
 
     def _introduce(self, body: bytes) -> None:
         if body[:1] != bytes([VERSION]):

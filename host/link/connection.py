@@ -3,15 +3,15 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...boards.table import Board, find_board
-from ...gateware.link.protocol import HASH_BYTES, Kind, good_outcome, short_shape
+from ...gateware.link.protocol import HASH_BYTES, Kind, good_outcome, has_tables, short_shape
 from ...gateware.plan import Plan
-from ...models.errors import require
+from ...models.errors import FlawgateError, require
 from ...models.inspector import Inspector, Result
 from ...models.progress import task
 from ...models.stage import Integers
@@ -24,7 +24,12 @@ from .records import Batch, ResultReader, pack_bytes
 from .transport import LinkError, Transport
 from .triggers import CAMERA_DELAY
 
+if TYPE_CHECKING:
+    from ...gateware.survey_protocol import Surveyed
+    from .surveyor import Surveyor
+
 Path = str | os.PathLike[str]
+_ENDED = "this stream has ended: its board was closed or given other work"
 
 
 class Comparison(NamedTuple):
@@ -82,7 +87,7 @@ class Connection:
     def __init__(self, transport: Transport, inspector: Inspector, timeout: float, load: bool) -> None:
         self.transport, self.inspector = transport, inspector
         self._channel = Channel(transport, timeout)
-        self._pump = Pump(self._channel, ResultReader(inspector))
+        self._pump = self._pump_for(inspector)
         self._job, self._clean, self._open = object(), True, True
         self._pump.start()
         if load and self._misfit():
@@ -150,7 +155,20 @@ class Connection:
         ):
             for results in bursts:
                 yield from results
-                require(self._job is job, "this stream has ended: its board was closed or given other work")
+                require(self._job is job, _ENDED)
+
+    def survey(self, frames: Iterable[Any]) -> "Iterator[Surveyed]":
+        """For a model with tables: each frame's decision, with the features and the tables that led to it."""
+        pump = self._pump
+        if isinstance(pump, Pump):
+            raise FlawgateError("this model has no tables to survey")
+        job = self._begin()
+        for batch in batches_of(self.inspector, self._channel.identity.plan, frames):
+            pump.send(batch)
+            while pump.waiting:
+                pump.turn()
+            yield pump.latest
+            require(self._job is job, _ENDED)
 
     def load(self, inspector: Inspector) -> None:
         """Replaces the board's model with one that was trained like it. A power cut brings back the built one."""
@@ -167,9 +185,16 @@ class Connection:
         with task("Loading the model"):
             while not channel.digested:
                 channel.turn(wait=True)
-        self.inspector, self._pump.read = inspector, ResultReader(inspector)
+        self.inspector, self._pump = inspector, self._pump_for(inspector)
         self._begin()
         self._clean = True
+
+    def _pump_for(self, inspector: Inspector) -> "Pump | Surveyor":
+        if not has_tables(inspector):
+            return Pump(self._channel, ResultReader(inspector))
+        from .surveyor import Surveyor
+
+        return Surveyor(self._channel, inspector)
 
     def _decide(self, parts: Any, measured: Callable[[Integers], None] | None) -> Integers:
         self._begin()

@@ -38,7 +38,7 @@ class Journal:
             raise FlawgateError(f"{error.filename}: cannot be written: {error.strerror}") from error
 
     def note(self, results: Sequence[Result], numbers: Sequence[int | None], picture: Any) -> None:
-        """``picture`` is the frame that a single result belongs to, if rejects are being saved."""
+        """``picture`` is the frame that a single result belongs to."""
         now = datetime.now().astimezone()
         if self._file:
             time = now.isoformat(timespec="milliseconds")

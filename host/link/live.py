@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...gateware.link.protocol import Kind
 from ...gateware.plan import Plan
@@ -20,6 +20,9 @@ from .pump import BATCH, Pump
 from .records import Batch, pack_bytes, pack_frame, pack_rows
 from .triggers import Triggers
 
+if TYPE_CHECKING:
+    from .surveyor import Surveyor
+
 FRAMES_AHEAD = 4
 
 
@@ -31,10 +34,10 @@ class _Sent:
 
 
 def serve(
-    pump: Pump, inspector: Inspector, parts: Iterable[Any], journal: Journal, camera_delay: float
+    pump: "Pump | Surveyor", inspector: Inspector, parts: Iterable[Any], journal: Journal, camera_delay: float
 ) -> Generator[list[Result], None, None]:
     """Results as they come. If the source fails, those of the parts before it are given first."""
-    channel, source, sent = pump.channel, inspector.source, deque[_Sent]()
+    channel, sent = pump.channel, deque[_Sent]()
     triggers = Triggers(channel.triggers, camera_delay) if channel.identity.line else None
 
     def turn() -> Iterator[list[Result]]:
@@ -76,8 +79,7 @@ def serve(
                 arrival, batch, numbers = packed
                 if triggers:
                     numbers = [(yield from number_on_line(arrival, batch))] * batch.parts
-                picture = journal.rejects and isinstance(source, Measures) and source.camera.accept(arrival.part)
-                sent.append(_Sent(numbers, picture))
+                sent.append(_Sent(numbers, getattr(batch, "picture", None)))
                 pump.send(batch)
             yield from turn()
             while not pump.hungry:

@@ -23,7 +23,6 @@ class Pump:
         self.channel, self.read = channel, read
         self.waiting = 0
         """Parts that have no result yet."""
-        self.serving = False
         self.number: int | None = None
         """The line's number for the oldest of them."""
         self._batches, self._answered = deque[Batch](), 0
@@ -35,8 +34,9 @@ class Pump:
     def start(self, serving: bool = False, number: int | None = None) -> None:
         """Forgets the parts under way."""
         self._batches.clear()
-        self.waiting, self._answered, self.serving, self.number = 0, 0, serving, number
-        self._resume()
+        self.waiting, self._answered, self.number = 0, 0, number
+        self.channel.start(self.read.size, serving)
+        self._send_again()
 
     def send(self, batch: Batch) -> None:
         self._batches.append(batch)
@@ -47,10 +47,8 @@ class Pump:
         """Sends and receives once, and returns what was decided."""
         channel = self.channel
         if channel.results_lost:
-            identity = channel.identity
-            self._resume()
-            if channel.identity != identity:
-                raise LinkError(f"{channel.transport.name}: the board was given another model while it was working")
+            channel.resume()
+            self._send_again()
         content = channel.turn(wait=self.waiting > 0 or not channel.delivered)
         if not content:
             return _NONE
@@ -65,9 +63,8 @@ class Pump:
             self.number = (self.number + len(decided)) % 2**16
         return decided
 
-    def _resume(self) -> None:
+    def _send_again(self) -> None:
         channel = self.channel
-        channel.start(self.read.size, self.serving)
         if self.number is not None:
             channel.send(pack_bytes(Kind.NUMBER, self.number.to_bytes(2, "little"), channel.identity.plan))
         for place, batch in enumerate(self._batches):

@@ -34,6 +34,7 @@ class Frame(NamedTuple):
     """A frame that is ready to send."""
 
     record: bytes
+    picture: NDArray[Any]
     parts: int = 1
 
     def records(self, skipped: int = 0) -> bytes:
@@ -64,10 +65,12 @@ def pack_frame(camera: Camera, plan: Plan, picture: Any) -> Frame:
         f"the picture is {width} × {height}, and the board takes up to {widest} × {highest}: "
         f"give --max-frame {max(width, widest)}x{max(height, highest)} to build it larger",
     )
-    if width % plan.pixels:
-        frame = np.pad(frame, ((0, 0), (0, -width % plan.pixels), (0, 0)))
-    samples = np.ascontiguousarray(frame, frame.dtype.newbyteorder("<"))
-    return Frame(b"".join([RECORD.pack(Kind.PARTS, width, height), samples.data]))
+    padded = np.pad(frame, ((0, 0), (0, -width % plan.pixels), (0, 0))) if width % plan.pixels else frame
+    samples = np.ascontiguousarray(padded, frame.dtype.newbyteorder("<"))
+    record = b"".join([RECORD.pack(Kind.PARTS, width, height), samples.data])
+    # A view of the record, since the caller may fill its own array again.
+    picture = np.frombuffer(record, samples.dtype, offset=RECORD.size).reshape(samples.shape)[:, :width]
+    return Frame(record, picture)
 
 
 def pack_bytes(kind: Kind, content: bytes, plan: Plan) -> bytes:
