@@ -1,24 +1,27 @@
 """Training from a user's files, for a board."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from platformdirs import user_cache_path
 
 from ..boards import find_board, least_cost
-from ..models.errors import require
-from ..models.inspector import Inspector, Label
+from ..models.classify.row import Row
+from ..models.errors import FlawgateError, require
+from ..models.inspector import Inspector
 from ..models.recipe import Recipe, find_recipe
 from ..models.scoring import Limits
+from ..models.stage import Integers
 from ..models.training import procedure
 from ..models.training.demands import demanding
 from ..models.training.examples import Examples, class_names, joined
 from ..models.training.features import Features
 from ..models.training.options import Options, Room
 from ..models.training.pictures import measure, recipe_features
-from ..models.training.tables import copies_among, table_features
+from ..models.training.reloading import check_classes, features_like, options_like
+from ..models.training.tables import copies_among, row_words, table_features
 from ..models.vision.measures import Measures
 from ..models.vision.zone import WHOLE, Zone
 from .data.dataset import Dataset
@@ -33,44 +36,64 @@ def train(
     *,
     board: str | None = None,
     good: Any = None,
-    far: float = 0.01,
-    ndr: float = 0.2,
+    far: float | None = None,
+    ndr: float | None = None,
     recipe: Recipe | str | os.PathLike[str] | None = None,
     bits: int | None = None,
     roi: Roi | None = None,
-    guards: Iterable[str] = (),
-    links: Iterable[str] = (),
+    guards: Sequence[str] = (),
+    links: Sequence[str] = (),
+    like: Inspector | None = None,
     **options: Any,
 ) -> Inspector:
     """An inspector that fits ``board``, with its out-of-fold figures in ``record["scores"]``.
 
-    ``far`` and ``ndr`` are fractions. ``bits`` is the depth of the pictures, or for a table that of the codes.
+    ``far`` and ``ndr`` are fractions, by default 0.01 and 0.2. ``bits`` is the depth of the pictures, or for a table
+    that of the codes. With ``like`` the result loads into that model's circuit, and its settings are the defaults.
     ``options`` are the fields of ``models.training.options.Options``, such as ``method``, ``folds`` and ``seed``.
     """
-    dataset = data if isinstance(data, Dataset) else read_data(data)
-    if not dataset.takes_frames:
+    dataset = data if isinstance(data, Dataset) else read_data(data, model=like)
+    options = {name: value for name, value in options.items() if value is not None}
+    limits = {name: limit for name, limit in (("far", far), ("ndr", ndr)) if limit is not None}
+    if like:
+        fixed = options_like(like)
+        given = {"recipe": recipe, "bits": bits, "roi": roi, "guard": guards, "link": links}
+        given |= {name: options.get(name, kept) != kept for name, kept in fixed.items()}
+        flags = " and ".join(f"--{name.replace('_', '-')}" for name, value in given.items() if value)
+        require(not flags, f"--like keeps the model's circuit, which {flags} would change")
+        options, limits, roi = options | fixed, like.record["limits"] | limits, like.record.get("roi")
+        good = like.good if good is None else good
+    elif not dataset.takes_frames:
         require(recipe is None and roi is None, f"{dataset.path}: is a table, and --recipe and --roi are for pictures")
-        options["code_bits"] = options.get("code_bits") or bits
-    asked, target = Options(limits=Limits(far, ndr), **options), find_board(board)
-    require(dataset.labels is not None, f"{dataset.path}: the parts have no labels to learn from")
-    labels: list[Label] = list(() if dataset.labels is None else dataset.labels)
-    good = dataset.good_label(good)
-    class_names(labels, good)  # refuses wrong labels before any picture is measured
+        options.setdefault("code_bits", bits)
+    asked, target = Options(limits=Limits(**limits), **options), find_board(board, like)
+    if dataset.labels is None:
+        raise FlawgateError(f"{dataset.path}: the parts have no labels to learn from")
+    labels, good = dataset.labels.tolist(), dataset.good_label(good)
+    classes = class_names(labels, good)  # wrong labels are refused before any picture is measured
 
-    features = _picture_features(dataset, recipe, bits, roi) if dataset.takes_frames else table_features(dataset.parts)
-    features = demanding(features.linking(links), guards)
+    if like:
+        check_classes(like, classes)
+        features = features_like(like)
+    else:
+        features = (
+            _picture_features(dataset, recipe, bits, roi) if dataset.takes_frames else table_features(dataset.parts)
+        )
+        features = demanding(features.linking(links), guards)
     with dataset.naming_parts():
-        if isinstance(features.source, Measures):
-            words, copies = measure(
-                features.source, dataset.parts, user_cache_path("flawgate") / "measures", asked.jobs
-            )
-        else:
-            words = features.source.words(dataset.parts)
-            copies = copies_among(words)
+        words, copies = _words(features.source, dataset.parts, asked.jobs)
     examples = Examples.of(words, labels, joined(dataset.groups, copies), good)
     room = Room(target.name, target.budget, partial(least_cost, board=target))
-    inspector = procedure.train(features, examples, asked, room)
+    inspector = procedure.train(features, examples, asked, room, like)
     return inspector.but(record={**inspector.record, "roi": list(roi)}) if roi else inspector
+
+
+def _words(source: Row | Measures, parts: Any, jobs: int) -> tuple[Integers, Any]:
+    """The features of these parts, and a value that copies of one part share."""
+    if isinstance(source, Measures):
+        return measure(source, parts, user_cache_path("flawgate") / "measures", jobs)
+    words = row_words(source, parts)
+    return words, copies_among(words)
 
 
 def _picture_features(dataset: Dataset, recipe: Any, bits: int | None, roi: Roi | None) -> Features:

@@ -15,16 +15,16 @@ def train(
     data: Data,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The .flawgate file to write.")],
     method: Annotated[
-        str, Option(metavar="NAME", help="svm, boxes, adaboost, trees, rules3, template, or auto for the best.")
-    ] = "svm",
+        str | None, Option(metavar="NAME", help="svm (default), boxes, adaboost, trees, rules3, template or auto.")
+    ] = None,
     recipe: Annotated[str | None, Option(metavar="NAME|FILE", help="What to measure in pictures.")] = None,
     good: Annotated[
         str | None, Option(metavar="LABEL", help="The class that passes. Default: good, ok or pass.")
     ] = None,
     label: Label = None,
     group: Group = None,
-    far: Annotated[float, Option(metavar="PERCENT", help="The limit on good parts rejected.")] = 1,
-    ndr: Annotated[float, Option(metavar="PERCENT", help="The limit on flawed parts passed.")] = 20,
+    far: Annotated[float | None, Option(metavar="PERCENT", help="Limit on good parts rejected. Default: 1.")] = None,
+    ndr: Annotated[float | None, Option(metavar="PERCENT", help="Limit on flawed parts passed. Default: 20.")] = None,
     folds: Annotated[int, Option(metavar="N", help="Folds of cross-validation.")] = 5,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
     bits: Annotated[
@@ -32,15 +32,20 @@ def train(
     ] = None,
     roi: Annotated[str | None, Option(metavar="X,Y,W,H", help="Inspect only this area of each picture.")] = None,
     board: Board = None,
+    like: Annotated[
+        Path | None, Option(metavar="MODEL", help="Make a model that loads into this one's circuit.")
+    ] = None,
     guard: Annotated[
         list[str] | None,
         Option(metavar="RULE", help="Reject a part unless, say, legs=2, width=10+-0.5 or gap=3..8. Repeatable."),
     ] = None,
     good_only: Annotated[bool, Option("--good-only", help="Learn from the good parts alone.")] = False,
     flaws: Annotated[
-        str, Option(metavar="HOW", help="together; union: select for each flaw; each: an SVM for each flaw.")
-    ] = "together",
-    select: Annotated[str, Option(metavar="HOW", help="Choose features by relevance, floating or none.")] = "relevance",
+        str | None, Option(metavar="HOW", help="together (default); union: select for each; each: an SVM for each.")
+    ] = None,
+    select: Annotated[
+        str | None, Option(metavar="HOW", help="Choose features by relevance (default), floating or none.")
+    ] = None,
     link: Annotated[
         list[str] | None, Option(metavar="PATTERN", help="Take or leave together, say, 'arm*.mean'. Repeatable.")
     ] = None,
@@ -55,17 +60,20 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Learn a model from labelled pictures or a table, and score it on held-out parts."""
+    from ...models.inspector import Inspector
     from ...models.training.summary import comparison, summary
     from .. import training
 
     area = _area(roi) if roi is not None else None
-    spare_inputs(output, Path(recipe) if recipe else None)
+    spare_inputs(output, like, Path(recipe) if recipe else None)
+    earlier = like and Inspector.load(like)
     inspector = training.train(
-        open_data(data, output, label=label, group=group),
+        open_data(data, output, label=label, group=group, model=earlier),
+        like=earlier,
         board=board,
         good=good,
-        far=far / 100,
-        ndr=ndr / 100,
+        far=far and far / 100,
+        ndr=ndr and ndr / 100,
         recipe=recipe,
         bits=bits,
         roi=area,
@@ -74,7 +82,7 @@ def train(
         method=method,
         folds=folds,
         seed=seed,
-        good_only=good_only,
+        good_only=good_only or None,
         flaws=flaws,
         select=select,
         features=features,
@@ -84,7 +92,7 @@ def train(
     )
     inspector.save(output)
     if as_json:
-        record = {key: value for key, value in inspector.record.items() if key not in ("scores", "parts")}
+        record = {key: value for key, value in inspector.record.items() if key not in ("scores", "parts", "guarded")}
         say_json({**inspector.record["scores"], **record, "model": output})
         return
     if "methods" in inspector.record:

@@ -12,16 +12,13 @@ from ..errors import require
 from ..inspector import Inspector
 from .codes import fit_coding
 from .examples import Examples
-from .features import Features
+from .features import Features, Picks
 from .floating import floating_backward
 from .options import Options, Room
 from .proxy import Proxy
 from .selection import Price, Unit, by_relevance, by_value, by_variety, places_of
 from .svm import KERNEL_BITS, SEGMENT_BITS, WEIGHT_BITS, Svm
 from .tuning import trial
-
-Picks = list[list[int]]
-"""For each machine, the places of the words that it reads."""
 
 RESERVED_ENTRIES = 48
 """Selection leaves room for a machine of this size."""
@@ -54,15 +51,9 @@ def choose(features: Features, examples: Examples, options: Options, room: Room,
     return joined(chosen)
 
 
-def kept_places(features: Features, picks: Picks) -> list[int]:
-    """The words that the inspector needs."""
-    checked = [*features.guarded, *features.categories, *(demand.place for demand in features.demands)]
-    return sorted({*checked, *(place for each in picks for place in each)})
-
-
 def stand_in(features: Features, examples: Examples, picks: Picks, bits: int, entries: int | None) -> Inspector:
     """An inspector that costs what a small one with these features would, without training it."""
-    kept = kept_places(features, picks)
+    kept = features.needed(picks)
     count = min(entries or RESERVED_ENTRIES, RESERVED_ENTRIES)
     source, words = features.only(kept), examples.words[np.linspace(0, len(examples) - 1, count).astype(int)][:, kept]
     outputs = len(examples.present) if len(examples.present) > 2 and len(picks) == 1 else 1
@@ -72,8 +63,8 @@ def stand_in(features: Features, examples: Examples, picks: Picks, bits: int, en
         coding = fit_coding(source, words, [kept.index(place) for place in places], bits)
         weights = random.integers(-top, top, (count, outputs)), np.zeros(outputs, int)
         machines.append(Kernels(coding, coding.evaluate(words), *weights, 2 * bits, KERNEL_BITS, SEGMENT_BITS))
-    reasons = ["unknown"] * examples.has_good + [demand.reason for demand in features.demands]
-    guards = tuple(Guard(source, words.min(axis=0), words.max(axis=0), reason) for reason in reasons)
+    reasons = ["unknown"] * 2 * examples.has_good + [demand.reason for demand in features.demands]
+    guards = tuple(Guard(source, words.min(0) - at, words.max(0) + at, reason) for at, reason in enumerate(reasons))
     decision = Decision(tuple(machines), "any", 0, guards)
     return Inspector(decision, tuple(range(decision.outcomes)), frame_size=features.frame_size)
 

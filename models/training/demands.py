@@ -26,9 +26,7 @@ def demanding(features: Features, guards: Iterable[str]) -> Features:
         require(name in names, f'the guard "{guard}" names no feature{near}')
         place, reason = names.index(name), f"{name} is not {wanted}"
         if isinstance(source, Measures):
-            unit, top = source.measures[place].unit, source.measures[place].greatest + 1
-            low, high = (min(max(end / unit, -1), top) for end in _bounds(guard, wanted))
-            demand = Demand(place, math.ceil(low), math.floor(high), reason)
+            demand = Demand.on_measure(source, place, *_bounds(guard, wanted), reason)
         else:
             column, inside = _exact_column(source.columns[place], guard, wanted)
             demand = Demand(source.size, inside, inside, reason)

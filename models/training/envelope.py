@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from ..classify.decision import REASONS, UNKNOWN
 from ..classify.guard import Guard
-from ..classify.row import Row
+from ..classify.row import FixedColumn, Row
 from ..stage import Integers
+from ..vision.measure import Measure
 from ..vision.measures import Measures
 from .examples import Examples
 
@@ -54,13 +55,16 @@ class Envelope:
         margins = np.where(watched, self.margins, 0)
         below = above = np.ceil(margins * (high - low)).astype(np.int64)
         if isinstance(self.source, Measures):
-            # Light and sharpness act as factors. A plain margin on a mean or a deviation often reaches below zero,
+            # Light and sharpness act as factors. A plain margin below a measure often reaches past zero,
             # and would then let a dark, flat or blurred frame in.
-            factors = np.array([each.statistic in ("mean", "deviation") for each in self.source.measures])
-            by_ratio = np.ceil(low * (1 - (low / np.maximum(high, 1)) ** margins)).astype(np.int64)
+            factors = [isinstance(each, Measure) and each.statistic != "minimum" for each in self.source.measures]
+            by_ratio = np.ceil(low * (1 - (np.maximum(low, 0) / np.maximum(high, 1)) ** margins)).astype(np.int64)
             below = np.where(factors, by_ratio, below)
-        lows = np.where(watched, np.maximum(low - below, least), least)
-        highs = np.where(watched, np.minimum(high + above, greatest), greatest)
+        # The ends of a column's word stand for every value beyond, so they never lie inside.
+        columns = self.source.columns if isinstance(self.source, Row) else ()
+        spare = np.array([isinstance(column, FixedColumn) for column in columns] or 0, int)
+        lows = np.where(watched, np.maximum(low - below, least + spare), least)
+        highs = np.where(watched, np.minimum(high + above, greatest - spare), greatest)
         return Guard(self.source, lows, highs, REASONS[UNKNOWN])
 
 

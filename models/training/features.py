@@ -1,25 +1,37 @@
 """The first step of training: every feature of every part, and what may be done with each."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..classify.row import CategoryColumn, Row
 from ..errors import require
 from ..stage import Integers, Vector
 from ..vision.measures import Measures
 
+Picks = list[list[int]]
+"""For each machine, the places of the words that it reads."""
+
 
 @dataclass(frozen=True)
 class Demand:
-    """A guard that the user wrote: the word at ``place`` lies in ``low``..``high``, or the part is rejected."""
+    """A guard of the user or the recipe: the word at ``place`` lies in ``low``..``high``, or the part is rejected."""
 
     place: int
     low: int
     high: int
     reason: str
+
+    @staticmethod
+    def on_measure(source: Measures, place: int, low: float, high: float, reason: str) -> "Demand":
+        """From bounds in the measure's own units."""
+        least, greatest = (int(ends[place]) for ends in source.bounds)
+        low, high = (min(max(end / source.measures[place].unit, least - 1), greatest + 1) for end in (low, high))
+        return Demand(place, math.ceil(low), math.floor(high), reason)
 
 
 @dataclass(frozen=True)
@@ -34,10 +46,18 @@ class Features:
     linked: tuple[tuple[int, ...], ...] = ()
     demands: tuple[Demand, ...] = ()
     frame_size: tuple[int, int] | None = None
+    settled: Picks | None = None
+    """Given when the circuit exists already. Then nothing is selected, and every word stays."""
 
     @property
     def categories(self) -> list[int]:
         return categories_of(self.source)
+
+    def needed(self, picks: Picks) -> list[int]:
+        """The words that an inspector with these picks keeps."""
+        checked = [*self.guarded, *self.categories, *(demand.place for demand in self.demands)]
+        needed = {*checked, *(place for each in picks for place in each)}
+        return sorted(range(self.source.size) if self.settled else needed)
 
     def only(self, places: Sequence[int]) -> Row | Measures:
         if isinstance(self.source, Measures):
@@ -63,7 +83,7 @@ class Features:
             units.setdefault(owner, []).append(place)
         return [tuple(unit) for unit in units.values()]
 
-    def meet_demands(self, words: Integers) -> np.ndarray:
+    def meet_demands(self, words: Integers) -> NDArray[np.bool_]:
         met = np.ones(len(words), bool)
         for demand in self.demands:
             met &= (demand.low <= words[:, demand.place]) & (words[:, demand.place] <= demand.high)

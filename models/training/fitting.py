@@ -8,17 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ..classify.boxes import Boxes
 from ..classify.guard import Guard
-from ..classify.kernels import Kernels, Templates
+from ..classify.kernels import Templates
+from ..classify.room import entries_of
 from ..errors import require
-from ..inspector import Inspector, Result
-from ..stage import Integers, Vector
-from .choosing import Picks, choose, kept_places
+from ..inspector import Inspector
+from .choosing import choose
 from .codes import fit_coding
 from .envelope import Envelope
 from .examples import Examples
-from .features import Features
+from .features import Features, Picks
 from .method import Learned, Method, Unable
 from .options import Options, Room
 from .svm import any_of
@@ -36,18 +35,14 @@ class Fitted:
     """From cross-validation among its own parts: good for choosing, too kind for reporting."""
     settings: dict[str, Any]
 
-    def inspect(self, words: Integers, unshrunk: bool = False) -> list[Result]:
-        inspector = (self.unshrunk if unshrunk else None) or self.inspector
-        return inspector.results(inspector.decide(words[:, self.kept]))
-
 
 def fit(method: Method, features: Features, examples: Examples, options: Options, room: Room) -> Fitted:
     examples = examples.rows(features.meet_demands(examples.words) & ~(examples.flawed & options.good_only))
     bits = options.code_bits or method.bits
-    picks = choose(features, examples.sample(20_000, options.seed), options, room, bits)
+    picks = features.settled or choose(features, examples.sample(20_000, options.seed), options, room, bits)
     if method.takes_nominal:
         picks = _whole_columns(features, picks, bits)
-    kept = kept_places(features, picks)
+    kept = features.needed(picks)
     source, examples = features.only(kept), examples.columns(kept)
     guards, margins = _guards(features, kept, picks, examples, options)
 
@@ -93,9 +88,9 @@ def fit(method: Method, features: Features, examples: Examples, options: Options
     return Fitted(model, unshrunk, kept, loss, made | margins)
 
 
-def entries_of(inspector: Inspector) -> list[int]:
+def sizes(inspector: Inspector) -> list[int]:
     """How many vectors or boxes each machine stores."""
-    return [len(getattr(machine, _listed(machine)[0])) for machine in inspector.decision.machines]
+    return [entries_of(machine) for machine in inspector.decision.machines]
 
 
 def _guards(
@@ -113,7 +108,10 @@ def _guards(
     good = examples.rows(~examples.flawed)
     envelope = Envelope.tuned(source, good, watched, vital, options.limits.far, options.seed)
     margins = envelope.margins[watched].tolist()
-    return (*guards, envelope.around(good.words)), {"least_margin": min(margins), "greatest_margin": max(margins)}
+    guards.append(envelope.around(examples.words))
+    if not examples.good_only:  # a plain flaw lies outside the good parts' envelope too, and should keep its name
+        guards.append(envelope.around(good.words).but(passes_only=True))
+    return tuple(guards), {"least_margin": min(margins), "greatest_margin": max(margins)}
 
 
 def _whole_columns(features: Features, picks: Picks, bits: int) -> Picks:
@@ -129,7 +127,7 @@ def _shrunk(
     whole: Inspector, build: Callable[[int], Inspector], most: int | None, room: Room
 ) -> tuple[Inspector, int | None]:
     """The largest model that fits, and the limit on its entries if it needed one."""
-    size = max(entries_of(whole))
+    size = max(sizes(whole))
     entries = min(size, most or size)
     if not room.holds(_first(whole, entries)):
         entries = bisect_left(range(1, entries), True, key=lambda count: not room.holds(_first(whole, count)))
@@ -137,7 +135,7 @@ def _shrunk(
         return whole, None
     while entries >= 2:
         model = build(entries)
-        if max(entries_of(model)) <= entries and room.holds(model):
+        if max(sizes(model)) <= entries and room.holds(model):
             return model, entries
         entries = entries * 7 // 8
     lack = room.shortfall(whole) if not room.holds(whole) else f"cannot be cut down to {most} entries"
@@ -148,14 +146,10 @@ def _first(inspector: Inspector, count: int) -> Inspector:
     """With only the first entries of each machine. It decides nothing useful, but costs what a shrunk one would."""
     machines = []
     for machine in inspector.decision.machines:
-        cut = {name: getattr(machine, name)[:count] for name in _listed(machine)}
+        listed = ("lows", "highs", "vectors", "weights")
+        cut = {name: value[:count] for name, value in machine.parts().items() if name in listed}
         if isinstance(machine, Templates):
             cut = {"vectors": machine.vectors[: max(count, machine.size)]}
             cut["classes"] = np.arange(len(cut["vectors"])) % machine.size
         machines.append(machine.but(**cut))
     return inspector.but(decision=inspector.decision.but(machines=tuple(machines)))
-
-
-def _listed(machine: Vector) -> tuple[str, ...]:
-    """A machine's fields that have a row for each entry."""
-    return {Boxes: ("lows", "highs", "weights"), Kernels: ("vectors", "weights")}.get(type(machine), ("vectors",))

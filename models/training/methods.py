@@ -110,7 +110,7 @@ class Trees(Boxed):
             max_leaf_nodes=leaves_a_tree,
             min_samples_leaf=min(20, max(1, len(examples) // 50)),
             l2_regularization=0.1,
-            early_stopping=False,
+            early_stopping=False,  # pyright: ignore[reportArgumentType]
             random_state=self.seed,
         )
 

@@ -19,7 +19,7 @@ from ..progress import task
 from ..recipe import Recipe
 from ..stage import Integers
 from ..vision.measures import Measures
-from .features import Features
+from .features import Demand, Features
 
 PIXELS_A_BATCH = 2**21
 MOST_BATCHES = 100
@@ -36,6 +36,10 @@ def recipe_features(recipe: Recipe, frame_size: tuple[int, int]) -> Features:
         candidates=tuple(sorted({places[measure.name] for measure in recipe.measures or recipe.guarded})),
         guarded=tuple(places[measure.name] for measure in recipe.guarded),
         linked=tuple(tuple(places[name] for name in link) for link in recipe.linked),
+        demands=tuple(
+            Demand.on_measure(recipe.source, places[each.feature.name], each.low, each.high, each.reason)
+            for each in recipe.all_conditions
+        ),
         frame_size=frame_size,
     )
 
@@ -53,7 +57,8 @@ def measure(
     size = max(PIXELS_A_BATCH // np.size(frames[0]), len(frames) // MOST_BATCHES, 1)
     work = (delayed(_measure)(source, frames[at : at + size], at, seen) for at in range(0, len(frames), size))
     with task("Measuring pictures", len(frames)) as advance:
-        for batch, measured in Parallel(jobs if len(frames) > 8 * size else 1, return_as="generator")(work):
+        batches: Any = Parallel(jobs if len(frames) > 8 * size else 1, return_as="generator")(work)
+        for batch, measured in batches:
             keys += batch
             known |= measured
             advance(len(batch))

@@ -9,16 +9,18 @@ import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
+from ..classify.room import keep_room
 from ..errors import FlawgateError, require
 from ..inspector import Inspector, Result
 from ..progress import shown_by, track
 from ..scoring import Score, score
+from ..stage import Integers
 from .choosing import stand_in
 from .digests import remember
 from .envelope import SHARE_OF_FAR
 from .examples import Examples, Split
 from .features import Features
-from .fitting import Fitted, entries_of, fit
+from .fitting import Fitted, fit, sizes
 from .method import Unable
 from .methods import BY_NAME
 from .options import METHODS, Options, Room
@@ -29,59 +31,69 @@ SMALL = 20_000
 
 @dataclass(frozen=True)
 class Fold:
-    """A fit, and its results for the parts that it held out."""
+    """A fit, and its results for the parts that it held out, with scores counted from its threshold."""
 
     fitted: Fitted
     results: list[Result]
     unshrunk: list[Result]
 
 
-def train(features: Features, examples: Examples, options: Options, room: Room) -> Inspector:
-    """The record of the inspector holds its out-of-fold figures, and all else that ``summary`` prints."""
+def train(
+    features: Features, examples: Examples, options: Options, room: Room, like: Inspector | None = None
+) -> Inspector:
+    """The record of the inspector holds its out-of-fold figures, and all else that ``summary`` prints.
+
+    With ``like`` it loads into that model's circuit, whose features and options the caller takes from ``reloading``.
+    """
     options = replace(options, good_only=options.good_only or examples.good_only)
     features = _affordable(features, examples, options, room)
     splits = _splits(features, examples, options)
     runs = _run(features, examples, splits, options, room)
 
-    def scored(folds: Sequence[Fold], unshrunk: bool = False) -> Score:
-        results = _in_order([fold.unshrunk if unshrunk else fold.results for fold in folds], splits)
+    def scored(results: list[Result]) -> Score:
         return score(truth, results, examples.labels[0] if examples.has_good else None, options.limits)
 
     truth = [examples.labels[each] for each in examples.classes]
     able = {name: run for name, run in runs.items() if isinstance(run, list)}
     if not able:
         raise next(run for run in runs.values() if isinstance(run, FlawgateError))
-    figures = {name: scored(run[:-1]) for name, run in able.items()}
+    figures = {name: scored(_held_out(run[:-1], splits)) for name, run in able.items()}
     winner = min(able, key=lambda name: (figures[name].lambda_ or 0, -figures[name].accuracy))
     final = able[winner][-1].fitted
     # The winner's own figure is the best of several, and so too kind. Each fold chooses for itself instead.
     folds = [min((run[at] for run in able.values()), key=lambda fold: fold.fitted.loss) for at in range(len(splits))]
 
-    result, inspector = scored(folds), final.inspector
-    shifted = [_shifted(fold, inspector) for fold in folds]
+    results = _held_out(folds, splits, _threshold(final.inspector))
+    result, inspector = scored(results), final.inspector
     record: dict[str, Any] = {
         "method": winner,
         "options": {name: value for name, value in asdict(options).items() if name not in ("jobs", "limits")},
         "limits": asdict(options.limits),
         "folds": len(splits),
         "settings": final.settings,
+        "guarded": [final.kept.index(place) for place in features.guarded],
         "scores": result.to_json(),
         "notes": _notes(winner, examples, result, options),
-        "parts": remember(examples.words[:, final.kept], truth, _in_order(shifted, splits)),
+        "parts": remember(examples.words[:, final.kept], truth, results),
     }
     if final.unshrunk:
-        sizes = {"from": sum(entries_of(final.unshrunk)), "to": sum(entries_of(inspector))}
-        record["shrunk"] = {**sizes, "entries": BY_NAME[winner].entry, **_headline(scored(folds, unshrunk=True))}
+        before = scored(_held_out(folds, splits, unshrunk=True))
+        counts = {"from": sum(sizes(final.unshrunk)), "to": sum(sizes(inspector))}
+        record["shrunk"] = {**counts, "entries": BY_NAME[winner].entry, **_headline(before)}
     if options.method == "auto":
         record["methods"] = {name: {"refused": str(run)} for name, run in runs.items()} | {
             name: {**_headline(figures[name]), **asdict(room.cost(run[-1].fitted.inspector))}
             for name, run in able.items()
         }
-    return inspector.but(record=record)
+    largest = max(sizes(inspector))
+    capacity = largest if final.unshrunk else options.entries or largest + largest // 4 + 8
+    return keep_room(inspector, like, capacity).but(record=record)
 
 
 def _affordable(features: Features, examples: Examples, options: Options, room: Room) -> Features:
     """A table keeps all its columns unless they crowd out the classifier. Unguarded frames need no vital signs."""
+    if features.settled:
+        return features
     if features.frame_size:
         return features if examples.has_good else replace(features, guarded=())
     least = stand_in(features, examples, [[features.candidates[0]]], options.code_bits or 8, options.entries)
@@ -115,7 +127,7 @@ def _run(
     splits = [*splits, (np.arange(len(examples)), np.arange(0))]
     work = [delayed(_fold)(name, features, examples, split, options, room) for name in names for split in splits]
     jobs = options.jobs if examples.words.size * len(names) > SMALL else 1
-    done = list(track(Parallel(jobs, return_as="generator")(work), "Training", len(work)))
+    done: list[Any] = list(track(Parallel(jobs, return_as="generator")(work), "Training", len(work)))
     runs = {name: done[at * len(splits) : (at + 1) * len(splits)] for at, name in enumerate(names)}
     return {name: next((each for each in run if isinstance(each, Unable)), run) for name, run in runs.items()}
 
@@ -127,24 +139,26 @@ def _fold(name: str, features: Features, examples: Examples, split: Split, optio
             fitted = fit(BY_NAME[name](options.seed), features, examples.rows(split[0]), options, room)
         except Unable as error:
             return error
-        held = examples.words[split[1]]
-        results = fitted.inspect(held)
-        return Fold(fitted, results, fitted.inspect(held, unshrunk=True) if fitted.unshrunk else results)
+        held = examples.words[split[1]][:, fitted.kept]
+        results = _inspect(fitted.inspector, held)
+        return Fold(fitted, results, _inspect(fitted.unshrunk, held) if fitted.unshrunk else results)
 
 
-def _in_order(by_fold: list[list[Result]], splits: list[Split]) -> list[Result]:
-    results = [result for fold in by_fold for result in fold]
-    return [results[place] for place in np.argsort(np.concatenate([held for _, held in splits]))]
+def _inspect(inspector: Inspector, words: Integers) -> list[Result]:
+    threshold = _threshold(inspector)
+    return [result._replace(score=result.score - threshold) for result in inspector.results(inspector.decide(words))]
 
 
-def _shifted(fold: Fold, final: Inspector) -> list[Result]:
-    """The fold's results, with its threshold moved onto the final model's."""
-    own, other = (((each.decision.threshold or 0) + 0.5) * each.score_unit for each in (fold.fitted.inspector, final))
-    return (
-        [result._replace(score=result.score - own + other) for result in fold.results]
-        if final.good is not None
-        else fold.results
-    )
+def _threshold(inspector: Inspector) -> float:
+    threshold = inspector.decision.threshold
+    return 0 if threshold is None else (threshold + 0.5) * inspector.score_unit
+
+
+def _held_out(folds: Sequence[Fold], splits: list[Split], threshold: float = 0, unshrunk: bool = False) -> list[Result]:
+    """The folds' results in the parts' order, with every fold's threshold moved onto ``threshold``."""
+    results = [result for fold in folds for result in (fold.unshrunk if unshrunk else fold.results)]
+    ordered = (results[place] for place in np.argsort(np.concatenate([held for _, held in splits])))
+    return [result._replace(score=result.score + threshold) for result in ordered]
 
 
 def _headline(result: Score) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..classify.row import CategoryColumn, Column, FixedColumn, Row, category_text, unnamed
-from ..errors import require
+from ..errors import PartError, require
 from ..stage import Integers
 from .digests import digests
 from .envelope import MARGINS
@@ -37,6 +37,16 @@ def table_features(rows: Any) -> Features:
     return Features(features.source, candidates, guarded=candidates)
 
 
+def row_words(source: Row, rows: Any) -> Integers:
+    """The words to learn from. One that saturates, as it can in an earlier model's row, would blind the guard."""
+    words = source.words(rows)
+    for column, values in zip(source.columns, words.T, strict=True):
+        if isinstance(column, FixedColumn) and (beyond := np.isin(values, column.span)).any():
+            cause = "the value lies beyond what the earlier model's circuit holds; train without --like"
+            raise PartError(int(beyond.argmax()), f'column "{column.name}": {cause}')
+    return words
+
+
 def copies_among(words: Integers) -> Integers | None:
     """A number that equal rows share, or None if the columns take so few values that rows are equal by chance."""
     possible = sum(math.log(len(np.unique(column))) for column in words.T)
@@ -57,7 +67,7 @@ def _numeric(name: str, values: NDArray[np.float64]) -> FixedColumn:
         exponent = min(STEP_BITS - math.floor(math.log2(spread)), 56 - math.ceil(math.log2(max(-low, high))))
         offset = round(math.ldexp(float(np.median(values)), exponent))
     low, high = (round(math.ldexp(end, exponent)) - offset for end in (low, high))
-    beyond = math.ceil(MARGINS[-1] * (high - low)) + 1
+    beyond = math.ceil(MARGINS[-1] * (high - low)) + 2
     top = 2 ** max(beyond - low - 1, high + beyond).bit_length()
     return FixedColumn(name, -top, top - 1, exponent, offset)
 

@@ -1,0 +1,48 @@
+"""Training a model that loads into the circuit of an earlier one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..classify.coding import Coding
+from ..classify.decision import REASONS
+from ..classify.room import room_of
+from ..errors import require
+from ..inspector import Inspector, Label
+from .features import Demand, Features
+
+FIXED = ("method", "select", "features", "flaws", "entries", "code_bits", "good_only")
+"""The options that shape the circuit."""
+
+
+def options_like(old: Inspector) -> dict[str, Any]:
+    require("options" in old.record, "--like needs a model that `flawgate train` made, not an imported one")
+    kept = {name: old.record["options"][name] for name in FIXED}
+    return kept | {"method": old.record["method"], "entries": min(room_of(old.decision).entries)}
+
+
+def features_like(old: Inspector) -> Features:
+    """The old model's features, each with the use that it had."""
+    least, greatest = old.source.bounds
+    demands = []
+    for guard in old.decision.guards:
+        if guard.reason not in REASONS:
+            place = int(np.argmax((guard.lows != least) | (guard.highs != greatest)))
+            demands.append(Demand(place, int(guard.lows[place]), int(guard.highs[place]), guard.reason))
+    codings = [machine.inputs[0] for machine in old.decision.machines]
+    picks = [coding.picks.tolist() for coding in codings if isinstance(coding, Coding)]
+    return Features(
+        old.source,
+        candidates=(),
+        guarded=tuple(old.record["guarded"]),
+        demands=tuple(demands),
+        frame_size=old.frame_size,
+        settled=picks if old.decision.rule == "any" else picks[:1],
+    )
+
+
+def check_classes(old: Inspector, labels: Sequence[Label]) -> None:
+    if not old.record["options"]["good_only"]:
+        new, kept = (", ".join(f'"{label}"' for label in each) for each in (labels, old.labels))
+        require(len(labels) == len(old.labels), f"the parts' classes are {new}, and the model's circuit has {kept}")
