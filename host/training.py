@@ -17,10 +17,9 @@ from ..models.stage import Integers
 from ..models.training import procedure
 from ..models.training.demands import demanding
 from ..models.training.examples import Examples, class_names, joined
-from ..models.training.features import Features
 from ..models.training.options import Options, Room
 from ..models.training.pictures import measure, recipe_features
-from ..models.training.reloading import check_classes, features_like, options_like
+from ..models.training.reloading import check_like, features_like, options_like
 from ..models.training.tables import copies_among, row_words, table_features
 from ..models.vision.measures import Measures
 from ..models.vision.zone import WHOLE, Zone
@@ -55,35 +54,27 @@ def train(
     dataset = data if isinstance(data, Dataset) else read_data(data, model=like)
     options = {name: value for name, value in options.items() if value is not None}
     limits = {name: limit for name, limit in (("far", far), ("ndr", ndr)) if limit is not None}
-    if like:
-        fixed = options_like(like)
-        given = {"recipe": recipe, "bits": bits, "roi": roi, "guard": guards, "link": links}
-        given |= {name: options.get(name, kept) != kept for name, kept in fixed.items()}
-        flags = " and ".join(f"--{name.replace('_', '-')}" for name, value in given.items() if value)
-        require(not flags, f"--like keeps the model's circuit, which {flags} would change")
-        options, limits, roi = options | fixed, like.record["limits"] | limits, like.record.get("roi")
-        good = like.good if good is None else good
-    elif not dataset.takes_frames:
-        require(recipe is None and roi is None, f"{dataset.path}: is a table, and --recipe and --roi are for pictures")
-        options.setdefault("code_bits", bits)
-    asked, target = Options(limits=Limits(**limits), **options), find_board(board, like)
     if dataset.labels is None:
         raise FlawgateError(f"{dataset.path}: the parts have no labels to learn from")
-    labels, good = dataset.labels.tolist(), dataset.good_label(good)
+    labels, good = dataset.labels.tolist(), dataset.good_label(like.good if like and good is None else good)
     classes = class_names(labels, good)  # wrong labels are refused before any picture is measured
-
     if like:
-        check_classes(like, classes)
+        check_like(like, classes, options, {"recipe": recipe, "bits": bits, "roi": roi, "guard": guards, "link": links})
+        options, limits, roi = options | options_like(like), like.record["limits"] | limits, like.record.get("roi")
         features = features_like(like)
+    elif dataset.takes_frames:
+        recipe = _recipe(dataset, recipe, bits, roi)
+        options, features = {**recipe.advice, **options}, recipe_features(recipe, dataset.frame_size)
     else:
-        features = (
-            _picture_features(dataset, recipe, bits, roi) if dataset.takes_frames else table_features(dataset.parts)
-        )
-        features = demanding(features.linking(links), guards)
+        require(recipe is None and roi is None, f"{dataset.path}: is a table, and --recipe and --roi are for pictures")
+        options, features = {"code_bits": bits} | options, table_features(dataset.parts)
+    features = demanding(features.linking(links), guards)
+    asked, target = Options(limits=Limits(**limits), **options), find_board(board, like)
+
     with dataset.naming_parts():
         words, copies = _words(features.source, dataset.parts, asked.jobs)
     examples = Examples.of(words, labels, joined(dataset.groups, copies), good)
-    room = Room(target.name, target.budget, partial(least_cost, board=target))
+    room = Room(target.name, target.budget, partial(least_cost, board=target, quick=True))
     inspector = procedure.train(features, examples, asked, room, like)
     return inspector.but(record={**inspector.record, "roi": list(roi)}) if roi else inspector
 
@@ -96,7 +87,7 @@ def _words(source: Row | Measures, parts: Any, jobs: int) -> tuple[Integers, Any
     return words, copies_among(words)
 
 
-def _picture_features(dataset: Dataset, recipe: Any, bits: int | None, roi: Roi | None) -> Features:
+def _recipe(dataset: Dataset, recipe: Any, bits: int | None, roi: Roi | None) -> Recipe:
     area, (frame_width, frame_height) = WHOLE, dataset.frame_size
     if roi:
         left, top, width, height = roi
@@ -109,4 +100,4 @@ def _picture_features(dataset: Dataset, recipe: Any, bits: int | None, roi: Roi 
     if roi:
         least = recipe.source.camera.smallest
         require(min(roi[2:]) >= least, f"--roi is {roi[2]} × {roi[3]}, and the recipe needs {least} × {least}")
-    return recipe_features(recipe, (frame_width, frame_height))
+    return recipe

@@ -1,6 +1,6 @@
 """Training a model that loads into the circuit of an earlier one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,6 @@ FIXED = ("method", "select", "features", "flaws", "entries", "code_bits", "good_
 
 
 def options_like(old: Inspector) -> dict[str, Any]:
-    require("options" in old.record, "--like needs a model that `flawgate train` made, not an imported one")
     kept = {name: old.record["options"][name] for name in FIXED}
     return kept | {"method": old.record["method"], "entries": min(room_of(old.decision).entries)}
 
@@ -42,7 +41,12 @@ def features_like(old: Inspector) -> Features:
     )
 
 
-def check_classes(old: Inspector, labels: Sequence[Label]) -> None:
-    if not old.record["options"]["good_only"]:
-        new, kept = (", ".join(f'"{label}"' for label in each) for each in (labels, old.labels))
-        require(len(labels) == len(old.labels), f"the parts' classes are {new}, and the model's circuit has {kept}")
+def check_like(old: Inspector, labels: Sequence[Label], options: Mapping[str, Any], others: Mapping[str, Any]) -> None:
+    """Refuses what the old circuit cannot hold: other classes, other ``options``, or any of ``others`` at all."""
+    require("options" in old.record, "--like needs a model that `flawgate train` made, not an imported one")
+    changes = {**others, **{name: options.get(name, kept) != kept for name, kept in options_like(old).items()}}
+    flags = " and ".join(f"--{name.replace('_', '-')}" for name, value in changes.items() if value)
+    require(not flags, f"--like keeps the model's circuit, which {flags} would change")
+    new, kept = (", ".join(f'"{label}"' for label in each) for each in (labels, old.labels))
+    same = old.record["options"]["good_only"] or len(labels) == len(old.labels)
+    require(same, f"--like keeps the number of classes: the model has {kept}, and the parts {new}")
