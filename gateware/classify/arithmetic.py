@@ -26,6 +26,17 @@ def total(c: Circuit, terms: Sequence[Timed]) -> Timed:
     return tree(sorted(terms, key=bits), lambda a, b: add(c, a, b))
 
 
+def dot(c: Circuit, pairs: Sequence[tuple[Timed, Timed]]) -> Timed:
+    """The sum of the products of ``pairs``. A first factor of one bit needs no multiplier."""
+
+    def product(a: Timed, b: Timed) -> Timed:
+        if (a.low, a.high) == (0, 1):
+            return c.step(lambda x, y: Mux(x, y, 0), [a, b], min(0, b.low), max(0, b.high), 0)
+        return c.fenced(c.multiply(a, b)) if len(pairs) > 1 else c.multiply(a, b)
+
+    return total(c, [product(a, b) for a, b in pairs])
+
+
 def least(c: Circuit, values: Sequence[Timed]) -> Timed:
     def pair(a: Timed, b: Timed) -> Timed:
         return c.step(lambda x, y: Mux(x < y, x, y), [a, b], min(a.low, b.low), min(a.high, b.high), 2 * bits(a) + 2)

@@ -105,8 +105,15 @@ class Circuit(Pipeline):
         self.tally.products[bits(a), bits(b)] += 1
         corners = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
         low, high = 0 if a is b else min(corners), max(corners)
-        self.tally.delays += _shape(low, high).width
         return self.step(lambda x, y: x * y, [a, b], low, high, luts=0)
+
+    def fenced(self, product: Timed) -> Timed:
+        """A product one clock later, in a register that starts at 1 and so cannot be packed into a DSP.
+
+        Where products are added, Yosys 0.72 packs one register into two of an iCE40's DSPs and loses a term.
+        """
+        self.tally.delays += bits(product)
+        return self._register(lambda _: product.value, product.time, (product.low, product.high), 0, init=1)
 
     def flag(self, function: Callable[..., Any], operands: Sequence[Timed], luts: float) -> Timed:
         return self.step(function, operands, 0, 1, luts)
@@ -212,13 +219,15 @@ class Circuit(Pipeline):
         self.tally.ffs += ffs
         self.tally.delays += 0 if luts else ffs
 
-    def _register(self, value: Callable[[Any], Any], time: int, span: Span, luts: float, enable: Any = None) -> Timed:
+    def _register(
+        self, value: Callable[[Any], Any], time: int, span: Span, luts: float, enable: Any = None, init: int = 0
+    ) -> Timed:
         shape = _shape(*span)
         self.tally.luts += luts
         self.tally.ffs += shape.width
         if self.sketch:
             return Timed(_stand_in(shape.width, shape.signed), time + 1, *span)
-        register = Signal(shape, reset_less=True, name="step")
+        register = Signal(shape, init=Const(init, shape).value, reset_less=True, name="step")
         if enable is None or isinstance(enable, Const):
             self.m.d.sync += register.eq(value(register))
         else:

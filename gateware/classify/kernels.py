@@ -6,7 +6,7 @@ from amaranth.hdl import Mux
 from ...models.classify.kernels import Distances, Kernels, Linear, Templates
 from ...models.stage import Integers
 from ..pipeline import Timed
-from .arithmetic import add, least, saturated, shifted_down, subtract, total
+from .arithmetic import add, dot, least, saturated, shifted_down, subtract
 from .circuit import Circuit, bits, constant
 from .folding import Folding
 from .sums import Sums, entry_table, for_each_beat, over_chunks, over_rounds, weighted_sums
@@ -69,7 +69,7 @@ def _baked_products(c: Circuit, machine: Kernels | Linear, terms: list[Timed]) -
 
 
 def _baked_distances(c: Circuit, machine: Distances, x: list[Timed]) -> list[Timed]:
-    squares = total(c, [c.multiply(value, value) for value in x])
+    squares = dot(c, [(value, value) for value in x])
     distances = []
     for vector in machine.vectors.tolist():
         terms = [(1, squares), *((-2 * s, value) for s, value in zip(vector, x, strict=True))]
@@ -85,7 +85,7 @@ def _folded_distances(c: Circuit, machine: Distances, fold: Folding, chunks: Chu
     parts = []
     for lane in lanes:
         differences = [subtract(c, value, s) for value, s in zip(x, lane, strict=True)]
-        parts.append(total(c, [c.multiply(difference, difference) for difference in differences]))
+        parts.append(dot(c, [(difference, difference) for difference in differences]))
     return [distance.within(0, machine.farthest) for distance in over_chunks(c, fold, parts)]
 
 
@@ -102,10 +102,7 @@ def _paired_distances(
 
     The first term is summed once as the part's words arrive, and the second is stored.
     """
-    parts = [
-        total(c, [c.multiply(add(c, x[a], s[a + 1]), add(c, x[a + 1], s[a])) for a in range(0, fold.span, 2)])
-        for s in lanes
-    ]
+    parts = [dot(c, [(add(c, x[a], s[a + 1]), add(c, x[a + 1], s[a])) for a in range(0, fold.span, 2)]) for s in lanes]
     products = over_chunks(c, fold, parts)
     time, top = max(product.time for product in products), 2 * machine.farthest
 

@@ -9,7 +9,7 @@ from amaranth.hdl import Mux, Signal
 from ...models.stage import Integers
 from ..layouts import shape_of
 from ..pipeline import Timed
-from .arithmetic import total
+from .arithmetic import dot
 from .circuit import READ, Circuit, Span, constant, moved, signed_span
 from .folding import Folding
 
@@ -69,16 +69,7 @@ def weighted_sums(
     terms, time = for_each_beat(c, fold, [*terms, anew or constant(0)])
     anew = terms.pop() if anew else None
     lanes = entry_table(c, fold, time, fold.by_beat(weights), c.room and signed_span(c.room.weight_bits), False)
-
-    def product(term: Timed, weight: Timed) -> Timed:
-        if (term.low, term.high) != (0, 1):
-            return c.multiply(term, weight)
-        return c.step(lambda t, w: Mux(t, w, 0), [term, weight], min(0, weight.low), max(0, weight.high), 0)
-
-    totals = [
-        total(c, [product(term, lane[output]) for term, lane in zip(terms, lanes, strict=False)])
-        for output in range(fold.outputs)
-    ]
+    totals = [dot(c, list(zip(terms, column, strict=False))) for column in zip(*lanes, strict=True)]
     lows, highs = machine.bounds
     span = signed_span(c.room.sum_bits) if c.room else (int(lows.min()), int(highs.max()))
     return over_rounds(c, fold, totals, lambda old, new: old + new, machine.bias, span, anew)
