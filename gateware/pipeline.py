@@ -17,6 +17,8 @@ class Timed:
     time: int
     low: int
     high: int
+    steady: bool = False
+    """It holds still for as long as it matters, so it needs no delaying."""
 
     @classmethod
     def of(cls, value: Any, time: int = 0) -> "Timed":
@@ -58,7 +60,7 @@ class Pipeline:
     def at(self, timed: Timed, time: int) -> Any:
         """The value delayed to ``time``. All who ask share one chain of registers."""
         assert time >= timed.time
-        while timed.time < time and not isinstance(timed.value, Const):
+        while timed.time < time and not (timed.steady or isinstance(timed.value, Const)):
             if timed not in self._delayed:
                 self._delayed[timed] = self.register(timed.value, timed.time, timed.low, timed.high)
             timed = self._delayed[timed]

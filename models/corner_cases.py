@@ -17,7 +17,7 @@ def corner_frames(camera: Camera, largest: tuple[int, int], chance: np.random.Ge
     top, frames = 2**camera.bits - 1, []
     for kind, more in (("white", 0), ("noise", 3), ("chequered", 1), ("rim", 2), ("black", 0)):
         side = max(camera.smallest, 9)
-        width, height = min(largest[0], side + 3 * more), min(largest[1], side + more)
+        width, height = camera.size or (min(largest[0], side + 3 * more), min(largest[1], side + more))
         y, x = np.indices((height, width, camera.channels))[:2]
         patterns = {
             "white": np.full_like(x, top),

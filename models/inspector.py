@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from .classify.decision import Decision
+from .classify.class_scores import class_scores
+from .classify.decision import TWO_WAY, Decision
 from .classify.row import Row
 from .errors import require
 from .stage import Integers, Vector, in_order
@@ -130,15 +131,15 @@ class Inspector:
         return self.labels_of(self.decide(self.features(parts)))
 
     def decision_function(self, parts: Any) -> NDArray[np.float64]:
-        """The score of each part, or with many classes and no good one, each of the machine's sums.
+        """The score of each part, or with many classes and no good one, a score for each class.
 
-        An imported two-class model keeps scikit-learn's sign.
+        An imported model keeps scikit-learn's shape and sign.
         """
-        features = self.features(parts)
-        if self.decision.rule in ("threshold", "any"):
+        features, decision, imported = self.features(parts), self.decision, self.record.get("import")
+        if decision.rule in TWO_WAY or (decision.good is not None and imported is None):
             return self.decide(features)[:, 1] * (self.score_unit * self.estimator_sign)
-        sums = [np.hstack([values[machine] for machine in self.decision.machines]) for values in self._traces(features)]
-        return np.concatenate(sums) * self.score_unit
+        sums = [np.hstack([values[machine] for machine in decision.machines]) for values in self._traces(features)]
+        return class_scores(decision, np.concatenate(sums) * self.score_unit, (imported or {}).get("pairwise", False))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         from .model_file import save

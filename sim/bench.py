@@ -3,8 +3,6 @@
 import json
 import logging
 import os
-import shutil
-import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -15,11 +13,10 @@ from typing import Any
 from amaranth.hdl import Module, Signal, Value
 from amaranth.lib import data
 
+from ..boards.system_programs import require_program
 from ..gateware.verilog import to_verilog
 from ..models.errors import FlawgateError, require
 from ..models.progress import task
-
-_INSTALL = {"darwin": "brew install icarus-verilog", "win32": "winget install Icarus.Verilog"}
 
 
 @dataclass(frozen=True)
@@ -62,8 +59,7 @@ def run_bench(
     result it goes on for ``linger`` clocks, to catch any beat too many. An undefined bit in a result, or an ``o`` that
     changes while it is stalled, raises an error.
     """
-    install = _INSTALL.get(sys.platform, "sudo apt-get install iverilog")
-    require(shutil.which("iverilog"), f"Icarus Verilog is not installed. Install it with: {install}")
+    require_program("iverilog", "checking gateware")
     watch = watch or {}
     sides = sorted({name for run in runs for name in run.sides})
     script = {"runs": [asdict(run) for run in runs], "watch": list(watch), "seed": seed}

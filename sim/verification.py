@@ -1,5 +1,6 @@
 """Checks a model's gateware against its golden model, bit for bit, with cocotb."""
 
+import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
@@ -11,6 +12,7 @@ from ..gateware.classify.classifier import Classifier
 from ..gateware.core import Core
 from ..gateware.layouts import result_layout, vector_layout, word_layout
 from ..gateware.plan import Plan
+from ..gateware.survey import SurveyCore
 from ..gateware.vision.schedule import Schedule
 from ..models.classify.decision import BAD_FRAME
 from ..models.corner_cases import corner_features, corner_frames, crop
@@ -20,7 +22,8 @@ from ..models.stage import Integers
 from ..models.vision.map import Plane
 from ..models.vision.measures import Measures
 from .bench import Run, pack, run_bench, unpack
-from .stimulus import Beats, frame_beats, video_run
+from .passes import OneInput, replay, table_contents
+from .stimulus import frame_beats, video_run
 
 CLOCKS = 60_000
 """About how many clocks a check takes, unless its corner cases alone need more."""
@@ -46,7 +49,11 @@ class Verification:
                 faults = ["a result too many" if wanted is None else "no result"]
             else:
                 values = zip_longest(names, wanted, found)
-                faults = [f"{name} is {f}, not {w}" for name, w, f in values if w is not None and w != f]
+                faults = [
+                    f"{name} is {reprlib.repr(f)}, not {reprlib.repr(w)}"
+                    for name, w, f in values
+                    if w is not None and w != f
+                ]
             if faults:
                 self.mismatches += 1
                 self.differences.append(f"{title} {place + 1}: {'; '.join(faults[:4])}")
@@ -70,7 +77,11 @@ def verify(
     if isinstance(source, Measures):
         frames = _sample_frames(source, parts, chance)
         real = np.array([source.of(frame) for frame in frames], np.int64)
-        _check_frames(inspector, Core(circuit, plan), frames, clocks // 2, chance, found)
+        frames = _frames_to_check(inspector, plan, frames, clocks // 2, chance)
+        if source.tables:
+            check_passes(inspector, SurveyCore(circuit, plan), frames, chance, found)
+        else:
+            check_frames(inspector, Core(circuit, plan), frames, chance, found)
         # Crops seldom look like whole parts, so the classifier also gets the features of whole frames.
         _check_vectors(inspector, Classifier(circuit, plan), plan, real, clocks // 2, chance, found)
     else:
@@ -125,40 +136,39 @@ def _check_vectors(
         found.clocks += max(seen.clocks["o"], default=0)
 
 
-def _check_frames(
-    inspector: Inspector, core: Core, real: list[Plane], clocks: int, chance: np.random.Generator, found: Verification
-) -> None:
-    source, plan = inspector.source, core.plan
-    assert isinstance(source, Measures) and core.features
-    camera, schedule = source.camera, Schedule(source, plan.pixels)
+def _frames_to_check(
+    inspector: Inspector, plan: Plan, real: list[Plane], clocks: int, chance: np.random.Generator
+) -> list[Plane]:
+    """Corner cases, crops of real frames as far as ``clocks`` go, and a frame that fills the line buffers."""
+    assert isinstance(inspector.source, Measures)
+    camera, schedule = inspector.source.camera, Schedule(inspector.source, plan.pixels)
+    deciding = Classifier(inspector, plan).clocks_per_decision
     frames, spent = corner_frames(camera, plan.max_frame, chance), 0
     for frame in real:
         width, height = np.minimum(max(camera.smallest, 24) + chance.integers(24, size=2), plan.max_frame).tolist()
-        frames.append(crop(frame, width, height, chance))
-        spent += max(schedule.clocks(width, height), core.classifier.clocks_per_decision)
+        frames.append(frame if camera.size else crop(frame, width, height, chance))
+        spent += max(schedule.clocks(*frames[-1].shape[1::-1]), deciding)
         if spent > clocks // 2:
             break
-    # The widest frame uses every word of the line buffers.
-    widest = chance.integers(
-        2**camera.bits, size=(min(max(camera.smallest, 9), plan.max_frame[1]), plan.max_frame[0], camera.channels)
-    )
-    if schedule.clocks(*widest.shape[1::-1]) <= 2 * clocks:
-        frames.append(camera.accept(widest))
+    width, height = plan.max_frame[0], min(max(camera.smallest, 9), plan.max_frame[1])
+    if not camera.size and schedule.clocks(width, height) <= 2 * clocks:
+        frames.append(camera.accept(chance.integers(2**camera.bits, size=(height, width, camera.channels))))
+    return [frames[place] for place in chance.permutation(len(frames))]
 
-    parts: list[tuple[Beats, list[int] | None]] = [
-        (frame_beats(frames[k], camera, plan.pixels, chance), source.of(frames[k]))
-        for k in chance.permutation(len(frames))
-    ]
-    sample = frame_beats(frames[1], camera, plan.pixels, chance)
-    truncated, oversized = sample[: len(sample) // 2 or 1], sample[:3].sized(plan.max_frame[0] + 1, sample.heights[0])
-    halves = [[(oversized, None), *parts[::2]], [*([(truncated, None)] if len(sample) > 1 else []), *parts[1::2]]]
+
+def check_frames(
+    inspector: Inspector, core: Core, frames: list[Plane], chance: np.random.Generator, found: Verification
+) -> None:
+    """These frames, with an oversized and a truncated one among them."""
+    source, plan = inspector.source, core.plan
+    assert isinstance(source, Measures) and core.features
+    parts = [(frame_beats(frame, source.camera, plan.pixels, chance), source.of(frame)) for frame in frames]
+    sample = parts[0][0]
+    truncated, oversized = sample[: len(sample) // 2], sample[:3].sized(plan.max_frame[0] + 1, sample.heights[0])
+    halves = [[(oversized, None), *parts[::2]], [*([(truncated, None)] if truncated else []), *parts[1::2]]]
     steady, rough = ([beats for beats, _ in half] for half in halves)
-    runs = [
-        video_run(steady, len(steady)),
-        video_run([truncated], 0),
-        video_run(rough, len(rough), gaps=0.2, stalls=0.4),
-    ]
-    patience = 2 * (schedule.latency(*plan.max_frame) + core.classifier.latency) + 2000
+    runs = [video_run(steady, len(steady)), video_run([truncated], 0), video_run(rough, len(rough), 0.2, 0.4)]
+    patience = 2 * (core.features.latency(*plan.max_frame) + core.classifier.latency) + 2000
     first, _, second = run_bench(core, runs, {"words": core.features.o}, int(chance.integers(2**31)), patience)
 
     rejected = [None] * source.size + [inspector.decision.outcomes, 0, BAD_FRAME]
@@ -169,3 +179,40 @@ def _check_frames(
         gateware = [words[k * source.size :][: source.size] + result for k, result in enumerate(results)]
         found.compare(title, (*source.names, *_FIELDS), golden, gateware)
         found.clocks += max(seen.clocks["o"], default=0)
+
+
+def check_passes(
+    inspector: Inspector, core: SurveyCore, frames: list[Plane], chance: np.random.Generator, found: Verification
+) -> None:
+    """Every record of every table too. An oversized frame comes first."""
+    source, plan, bench = inspector.source, core.plan, OneInput(core)
+    assert isinstance(source, Measures)
+    halves, runs = [frames[::2], frames[1::2]], []
+    for half, rough in zip(halves, (0.0, 0.3), strict=True):
+        scripts = [bench.script(source, frame, chance) for frame in half]
+        order, sample = bench.script(source, frames[0], chance)[0][:2]
+        sent = [
+            order,
+            sample[:5].sized(plan.max_frame[0] + 1, sample.heights[0]),
+            *(b for beats, _ in scripts for b in beats),
+        ]
+        runs += [
+            video_run([order, sample[: len(sample) // 2]], 0),
+            video_run(sent, 1 + sum(n for _, n in scripts), rough, rough),
+        ]
+    patience = 100 * max(getattr(table, "run_capacity", table.capacity) for table in source.tables) + 100_000
+    seen = run_bench(bench, runs, seed=int(chance.integers(2**31)), patience=patience)[1::2]
+
+    names = (*_FIELDS, *source.names, *(f"the table of {table.kind}" for table in source.tables))
+    for title, half, run in zip(("frame", "frame under stalls"), halves, seen, strict=True):
+        golden: list[Any] = [[inspector.decision.outcomes, 0, BAD_FRAME]]
+        for survey in map(source.survey, half):
+            features = source.features_in(survey)
+            golden.append(
+                inspector.decide(np.array([features]))[0].tolist() + features + table_contents(source, survey)
+            )
+        words = list(run.beats["o"])
+        parts = replay(inspector, [frames[0], *half], words)
+        gateware = [part.decided + part.features + table_contents(source, part.survey) for part in parts]
+        found.compare(title, names, golden, gateware + [words] * (bool(words) and len(parts) == len(golden)))
+        found.clocks += max(run.clocks["o"], default=0)

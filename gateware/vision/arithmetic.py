@@ -4,8 +4,9 @@ from typing import Any
 
 from amaranth.hdl import Const, Mux
 
-from ...models.vision.arithmetic import Absolute, Blend, Pick, Product
+from ...models.vision.arithmetic import Absolute, Between, Blend, Pick, Product
 from ..pipeline import Pipeline, Timed
+from .scan import at_least
 
 LIMB = 16
 """Bits of an operand that one DSP takes on every family."""
@@ -34,10 +35,23 @@ def pick(pipe: Pipeline, stage: Pick, *values: Timed) -> Timed:
     return pipe.pick(values, stage.greatest)
 
 
-def product(pipe: Pipeline, stage: Product, left: Timed, right: Timed | None = None) -> Timed:
-    """One DSP for each pair of limbs, so that wide maps keep the clock rate."""
+def between(pipe: Pipeline, stage: Between, value: Timed) -> Timed:
+    def inside(x: Any) -> Any:
+        bias = 2 ** (len(x) - 1) if value.low < 0 else 0  # flipping the sign bit makes the order unsigned
+        raised = (x ^ bias)[: len(x)]
+        return at_least(raised, stage.low + bias) & ~at_least(raised, stage.high + bias + 1)
+
+    return pipe.step(inside, [value], 0, 1)
+
+
+def product(pipe: Pipeline, stage: Product, left: Timed, right: Timed) -> Timed:
+    return wide_product(pipe, left, right)
+
+
+def wide_product(pipe: Pipeline, left: Timed, right: Timed) -> Timed:
+    """One DSP for each pair of limbs, so that wide values keep the clock rate."""
     lefts = _limbs(left)
-    rights = lefts if right is None or right is left else _limbs(right)
+    rights = lefts if right is left else _limbs(right)
     terms = [
         (2 ** (LIMB * (j + k)) * (2 if rights is lefts and j < k else 1), pipe.multiply(a, b))
         for j, a in enumerate(lefts)

@@ -29,14 +29,16 @@ class Framer(wiring.Component):
     bad: Any
     resume: Any
 
-    def __init__(self, camera: Camera, plan: Plan, row_gap: int) -> None:
-        self._camera, self._plan, self._row_gap = camera, plan, row_gap
+    def __init__(self, camera: Camera, plan: Plan, row_gap: int, hold: Any, zones: Any) -> None:
+        """``zones`` goes along with each beat on ``i``."""
+        self._camera, self._plan, self._row_gap, self._zones = camera, plan, row_gap, zones
         layout = beat_layout(camera, plan.pixels)
         super().__init__({**self.inputs(camera, plan), "ended": Out(1, init=1), "bad": Out(1), "resume": In(1)})
         self.pixels: Any = Signal(layout["pixels"].shape, reset_less=True)
+        self.zones = Signal(len(zones), reset_less=True)
         flags = [Timed.of(Signal(name=name)) for name in ("valid", "last", "bottom")]
         last_x, last_y = (Signal(range(max(2, side)), reset_less=True) for side in plan.max_frame)
-        self.scan = Scan(flags[0], flags[1], flags[2], plan.pixels, last_x, last_y)
+        self.scan = Scan(flags[0], flags[1], flags[2], plan.pixels, last_x, last_y, hold)
 
     @staticmethod
     def inputs(camera: Camera, plan: Plan) -> dict[str, Any]:
@@ -51,11 +53,16 @@ class Framer(wiring.Component):
         beat: Any = Signal(self.i.payload.shape(), reset_less=True)
         last_x, last_y = (Signal(len(side), reset_less=True) for side in (scan.last_x, scan.last_y))
         one_beat, one_row = Signal(reset_less=True), Signal(reset_less=True)
-        sides = zip((self.width, self.height), self._plan.max_frame, strict=True)
-        wide, high = (at_least(side, self._camera.smallest) & ~at_least(side, most + 1) for side, most in sides)
+        zones, camera = Signal.like(self.zones), self._camera
+        least, most = (
+            camera.size or (camera.smallest,) * 2,
+            map(min, self._plan.max_frame, camera.size or self._plan.max_frame),
+        )
+        sides = zip((self.width, self.height), least, most, strict=True)
+        wide, high = (at_least(side, low) & ~at_least(side, top + 1) for side, low, top in sides)
         m.d.comb += self.i.ready.eq(~held | taken)
         with m.If(self.i.ready):
-            m.d.sync += [held.eq(self.i.valid), beat.eq(self.i.payload), fits.eq(wide & high)]
+            m.d.sync += [held.eq(self.i.valid), beat.eq(self.i.payload), zones.eq(self._zones), fits.eq(wide & high)]
             m.d.sync += [last_x.eq(self.width - 1), last_y.eq(self.height - 1)]
             m.d.sync += [
                 one_beat.eq(~at_least(self.width, self._plan.pixels + 1)),
@@ -67,9 +74,9 @@ class Framer(wiring.Component):
         at_row_end, at_bottom = Signal(), Signal()
         ends_row, bottom = Mux(inside, at_row_end, one_beat), Mux(inside, at_bottom, one_row)
         in_place = Mux(inside, ~beat.first, beat.first & fits) & (beat.last == ends_row)
-        active = held & ~self.ended & ~resting[0]
+        active = held & ~self.ended & ~resting[0] & ~scan.hold
         m.d.comb += taken.eq(active & ~(inside & beat.first))
-        m.d.sync += [self.pixels.eq(beat.pixels), resting.eq(resting >> 1)]
+        m.d.sync += [self.pixels.eq(beat.pixels), self.zones.eq(zones), resting.eq(resting >> 1)]
         m.d.sync += [scan.valid.value.eq(active & in_place), scan.last.value.eq(ends_row), scan.bottom.value.eq(bottom)]
 
         with m.If(~inside & ~self.ended):

@@ -22,7 +22,12 @@ def build_halves(
     with m.If(valid):
         m.d.sync += second.eq(~second & ~last)
 
-    def pair_sums(lanes: Lanes) -> Lanes:
+    def join(stage: Halve, a: Timed, b: Timed, offset: int = 0) -> Timed:
+        if stage.statistic == "mean":
+            return pipe.weighted_sum([(1, a), (1, b)], offset)
+        return pipe.pick([a, b], stage.statistic == "maximum")
+
+    def pair_sums(stage: Halve, lanes: Lanes) -> Lanes:
         pixels, (low, high) = [pipe.at(pixel, time) for pixel in lanes], (lanes[0].low, lanes[0].high)
         if scan.lanes == 1:
             before = pipe.holder(time, low, high).value
@@ -34,11 +39,9 @@ def build_halves(
                 Mux(last & ~at_least(scan.last_lane, k), pixels[k - 1], pixels[k]) for k in range(1, scan.lanes, 2)
             ]
         pairs = zip(lanes[::2], partners, strict=True)
-        return [
-            pipe.weighted_sum([(1, pixel), (1, pipe.register(partner, time, low, high))]) for pixel, partner in pairs
-        ]
+        return [join(stage, pixel, pipe.register(partner, time, low, high)) for pixel, partner in pairs]
 
-    sums = {each: pair_sums(maps[each.source]) for each in halves}
+    sums = {each: pair_sums(each, maps[each.source]) for each in halves}
     paired = valid if scan.lanes > 1 else valid & (second | last)
     last_x, last_y = (side[1:] if len(side) > 1 else Const(0, 1) for side in (scan.last_x, scan.last_y))
     scan = replace(scan, lanes=tier.lanes, last_x=last_x, last_y=last_y)
@@ -59,6 +62,6 @@ def build_halves(
         made[each] = []
         for value in lanes:
             bits, upper = upper[: len(value.value)], upper[len(value.value) :]
-            total = pipe.weighted_sum([(1, value), (1, pipe.register(bits, now, value.low, value.high))], offset=2)
-            made[each].append(total.shifted_right(2).within(*each.span))
+            total = join(each, value, pipe.register(bits, now, value.low, value.high), offset=2)
+            made[each].append(total.shifted_right(2 if each.statistic == "mean" else 0).within(*each.span))
     return scan.followed_by(pipe, time, paired & (lower_row | bottom), last, bottom), made

@@ -8,6 +8,7 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from ...models.vision.measure import MOMENT_BITS, ROOT_BITS
+from ...models.vision.measures import Measures
 from ..layouts import word_layout
 from ..pipeline import Pipeline, Timed
 from .root import root_step
@@ -31,7 +32,7 @@ class Finisher(wiring.Component):
 
     def __init__(self, schedule: Schedule, tallies: dict[Tally, Timed]) -> None:
         self._schedule, self._tallies = schedule, tallies
-        words = stream.Signature(word_layout(schedule.measures))
+        words = stream.Signature(word_layout(Measures(tuple(schedule.measures.tallied))))
         super().__init__({"start": In(1), "bad": In(1), "copied": Out(1), "o": Out(words)})
 
     def elaborate(self, platform: object) -> Module:

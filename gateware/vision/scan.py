@@ -1,12 +1,14 @@
 """The raster scan that the maps of one tier share, and where its beats lie in the frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from amaranth.hdl import Const, Mux, Signal
 from amaranth.lib.memory import Memory
 from amaranth.utils import exact_log2
 
+from ...models.vision.map import Map
+from ..layouts import shape_of
 from ..pipeline import Pipeline, Timed
 
 Lanes = list[Timed]
@@ -26,6 +28,8 @@ class Scan:
     last_x: Any
     """The width less 1. Like ``last_y``, it holds still until every tier has finished the frame."""
     last_y: Any
+    hold: Any
+    """A table is nearly full: whatever makes beats waits."""
 
     @property
     def time(self) -> int:
@@ -45,7 +49,7 @@ class Scan:
     def followed_by(self, pipe: Pipeline, time: int, valid: Any, last: Any, bottom: Any) -> "Scan":
         """The scan whose flags are these, registered."""
         flags = [pipe.register(flag, time, 0, 1) for flag in (valid, last, bottom)]
-        return Scan(flags[0], flags[1], flags[2], self.lanes, self.last_x, self.last_y)
+        return replace(self, valid=flags[0], last=flags[1], bottom=flags[2])
 
 
 def beat_counter(pipe: Pipeline, bits: int, valid: Any, last: Any) -> Any:
@@ -65,6 +69,23 @@ def line_memory(pipe: Pipeline, bits: int, depth: int, address: Timed) -> tuple[
     pipe.m.d.comb += read.addr.eq(address.value)
     word = Timed.of(read.data, address.time)
     return word, memory.write_port()
+
+
+def read_only(pipe: Pipeline, words: list[int], bits: int, address: Timed) -> Timed:
+    """The word of a table at ``address``, two clocks later."""
+    memory = Memory(shape=bits, depth=len(words), init=words)
+    pipe.m.submodules += memory
+    read = memory.read_port()
+    pipe.m.d.comb += read.addr.eq(address.value)
+    return pipe.register(read.data, address.time + 1, 0, 2**bits - 1)
+
+
+def as_map(each: Map, bits: Any, time: int) -> Timed:
+    return Timed(bits.as_signed() if each.span[0] < 0 else bits, time, *each.span)
+
+
+def bits_of(each: Map) -> int:
+    return shape_of(*each.span).width
 
 
 def at_least(value: Any, bound: int) -> Any:

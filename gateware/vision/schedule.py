@@ -1,13 +1,16 @@
 """Where each map of a recipe is computed, and how long a frame takes. Nothing here builds a circuit."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ...models.vision.halve import Halve
 from ...models.vision.map import Map, Window
 from ...models.vision.measure import FRACTION_BITS, MOMENT_BITS, ROOT_BITS, Measure
 from ...models.vision.measures import Measures
+from ...models.vision.median import Median
 from ...models.vision.ratio import Ratio
 from ...models.vision.root import Root
+from ...models.vision.runs import RunTable
 from ...models.vision.zone import Zone
 
 MEMORY_CLOCKS = 2
@@ -27,6 +30,10 @@ class Tier:
     maps: list[Map] = field(default_factory=list)
     carried: dict[Map, None] = field(default_factory=dict)
     """Maps of earlier tiers that are delayed to this one."""
+
+    def sides(self, frame: tuple[int, int]) -> tuple[int, int]:
+        """The width and height of its maps."""
+        return ((frame[0] - 1) >> self.halvings) + 1, ((frame[1] - 1) >> self.halvings) + 1
 
     @property
     def windows(self) -> list[Window]:
@@ -103,11 +110,13 @@ class Schedule:
         self.tier_of = {each: tiers[each.halvings, depth] for each, depth in depths.items()}
         for each, tier in self.tier_of.items():
             tier.maps.append(each)
-            for source in each.maps:
-                reader = tier.before if isinstance(each, Window | Halve) else tier
-                while reader and reader is not self.tier_of[source]:
-                    reader.carried[source] = None
-                    reader = reader.before
+            self._carry(each.maps, tier.before if isinstance(each, Window | Halve) else tier)
+
+        self.tables: dict[RunTable, Tier] = {}
+        for table in measures.tables:
+            if isinstance(table, RunTable):
+                self.tables[table] = self.tier_of[max((table.source, *table.greys), key=depths.__getitem__)]
+                self._carry((table.source, *table.greys), self.tables[table])
 
         self.tallies: dict[Tally, Tier] = {}
         for measure in measures.tallied:
@@ -116,14 +125,21 @@ class Schedule:
         self.row_gap = max(MEMORY_CLOCKS, *(tier.beats for tier in self.tiers))
         """Idle clocks after each row, in which the windows reach past its end."""
 
-    @property
+    def _carry(self, maps: tuple[Map, ...], reader: Tier | None) -> None:
+        for each in maps:
+            tier = reader
+            while tier and tier is not self.tier_of[each]:
+                tier.carried[each] = None
+                tier = tier.before
+
+    @cached_property
     def value_bits(self) -> int:
         """The width of the finishing unit's register: even, since a root takes two bits a step."""
         steps = [bits for measure in self.measures.tallied for bits in division_steps(measure)]
-        plain = [measure.but(root=False).greatest.bit_length() for measure in self.measures.tallied]
-        return (max(2, *steps, *plain) + 1) // 2 * 2
+        plain = [measure.plain_greatest.bit_length() for measure in self.measures.tallied]
+        return (max([2, *steps, *plain]) + 1) // 2 * 2
 
-    @property
+    @cached_property
     def finishing_clocks(self) -> int:
         """Clocks in which the shared unit turns one frame's tallies into measures."""
         bits, clocks = self.value_bits, 0
@@ -137,7 +153,9 @@ class Schedule:
         return self.clocks(width, height) - self._streaming(width, height)
 
     def clocks(self, width: int, height: int) -> int:
-        """From the start of one frame to the start of the next."""
+        """From the start of one part to the start of the next. Tables add clocks for each run, which are left out."""
+        if self.measures.tables:
+            return self.measures.pass_number * (self._streaming(width, height) + self.latency(width, height))
         return max(self._streaming(width, height) + self._draining(width), self.finishing_clocks + self._unloading)
 
     def latency(self, width: int, height: int) -> int:
@@ -164,6 +182,8 @@ class Schedule:
 
 def _depth(each: Map) -> int:
     """No circuit for this map has more registers in a row."""
+    if isinstance(each, Median):
+        return 8 + 5 * each.size
     if isinstance(each, Window):
         return 14 + 2 * max(each.radii)
     if isinstance(each, Ratio | Root):

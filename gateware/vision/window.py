@@ -7,9 +7,8 @@ from typing import Any, Protocol
 from amaranth.hdl import Array, Cat, Const, Mux, Signal
 
 from ...models.vision.map import Map
-from ..layouts import shape_of
 from ..pipeline import Pipeline, Timed, tree
-from .scan import Lanes, Scan, at_least, beat_counter, line_memory
+from .scan import Lanes, Scan, as_map, at_least, beat_counter, bits_of, line_memory
 from .schedule import MEMORY_CLOCKS, Tier
 
 Join = Callable[[Timed, Timed], Timed]
@@ -116,9 +115,9 @@ def _columns(
     valid, last, bottom = scan.flags(pipe, start)
     repeating, top_row, made_last = Signal(), Signal(init=1), Signal()
     seen, repeated, resting = Signal(tier.rows), Signal(tier.rows), Signal(row_gap)
-    moving, ends_row = valid | repeating, Mux(repeating, made_last, last)
+    moving, ends_row = valid | repeating & ~scan.hold, Mux(repeating, made_last, last)
     beat = beat_counter(pipe, len(scan.last_beat), moving, ends_row)
-    m.d.sync += [resting.eq(resting << 1), made_last.eq(Mux(repeating, (beat + 1)[:-1], 0) == scan.last_beat)]
+    m.d.sync += [resting.eq(resting << 1), made_last.eq(Mux(repeating, (beat + ~scan.hold)[:-1], 0) == scan.last_beat)]
     with m.If(resting[-1]):
         m.d.sync += [repeating.eq(1), repeated.eq(Cat(1, repeated))]
     with m.If(moving & ends_row):
@@ -126,7 +125,7 @@ def _columns(
         m.d.sync += resting.eq(Mux(repeating, ~repeated[-1], bottom))
 
     depth = ((widest - 1) >> tier.halvings) // scan.lanes + 1
-    bits = sum(len(lanes) * _bits(each) * (tier.rows + tier.buffered[each]) for each, lanes in sources.items())
+    bits = sum(len(lanes) * bits_of(each) * (tier.rows + tier.buffered[each]) for each, lanes in sources.items())
     address, now = Timed.of(beat, start), start + MEMORY_CLOCKS
     stored, write = line_memory(pipe, bits, depth, address)
     word, at_top, past_bottom = (
@@ -138,25 +137,17 @@ def _columns(
         for pixel in lanes:
             older = []
             for _ in range(tier.rows + above):
-                older.append(_as_map(each, word[used : used + _bits(each)], now))
-                used += _bits(each)
+                older.append(as_map(each, word[used : used + bits_of(each)], now))
+                used += bits_of(each)
             new = pipe.at(pixel, now)
             newest = Mux(past_bottom, older[0].value, new) if above else new
             # The top row also stands in for the rows above it.
             kept = [Mux(at_top, new, tap.value) if age < above else tap.value for age, tap in enumerate(older[:-1])]
-            rewritten += [(value | Const(0, _bits(each)))[: _bits(each)] for value in (newest, *kept)]
+            rewritten += [(value | Const(0, bits_of(each)))[: bits_of(each)] for value in (newest, *kept)]
             taps[each].append([*reversed(older), pipe.register(newest, now, *each.span)])
     m.d.comb += [write.addr.eq(pipe.at(address, now)), write.data.eq(Cat(rewritten))]
     m.d.comb += write.en.eq(pipe.at(Timed.of(moving, start), now))
     return scan.followed_by(pipe, start, moving & seen[-1], ends_row, repeated[-1]), taps
-
-
-def _bits(each: Map) -> int:
-    return shape_of(*each.span).width
-
-
-def _as_map(each: Map, bits: Any, time: int) -> Timed:
-    return Timed(bits.as_signed() if each.span[0] < 0 else bits, time, *each.span)
 
 
 class _Rows:

@@ -52,8 +52,13 @@ class Measure(Stage):
 
     @property
     def greatest(self) -> int:
+        return self._rooted(self.plain_greatest)
+
+    @property
+    def plain_greatest(self) -> int:
+        """Before the root."""
         top = {"count": LONGEST_SIDE**2, "share": 1}.get(self.statistic, self.source.span[1])
-        return self._rooted(top << FRACTION_BITS[self.statistic])
+        return top << FRACTION_BITS[self.statistic]
 
     def of(self, tally: "Tally") -> int:
         return self._rooted(self._plain(tally)) if tally.pixels else 0
