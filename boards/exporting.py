@@ -57,7 +57,7 @@ def export(
     plan = choose_plan(inspector, replace(board, budget=board.budget + coding * -1), "export", overrides)
     with task("Writing Verilog"):
         core = AxiCore(inspector, plan, inputs)
-        files = bench_files(core, name, trial_parts(inspector, plan) if parts is None else parts)
+        files = bench_files(core, name, trial_parts(inspector, plan.max_frame) if parts is None else parts)
         verilog = to_verilog(core, name)
     require(f"module {name}(" in verilog, f'"{name}" is a keyword of Verilog: choose another --name')
     about = {

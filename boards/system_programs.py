@@ -9,6 +9,7 @@ _ICESTORM = "fpga-icestorm", "brew install icestorm", "pacman -S mingw-w64-ucrt-
 _SOURCES = {
     "iverilog": ("iverilog", "brew install icarus-verilog", "winget install Icarus.Verilog"),
     "c++": ("g++", "xcode-select --install", "winget install BrechtSanders.WinLibs.POSIX.UCRT"),
+    "libusb": ("libusb-1.0-0", "brew install libusb", "pip install --force-reinstall libusb1"),
     "iceprog": _ICESTORM,
     "icebox_vlog": _ICESTORM,
     "openFPGALoader": (

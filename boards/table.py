@@ -46,7 +46,7 @@ class Board:
 
 
 _ECP5_85F = Resources(luts=83640, ffs=83640, dsps=156, brams=208)
-_ECP5_85F_BUDGET = Resources(luts=58000, ffs=62000, dsps=156, brams=200)
+_ECP5_85F_BUDGET = Resources(luts=58000, ffs=62000, dsps=156, brams=196)
 
 BOARDS = {
     board.name: board

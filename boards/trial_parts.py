@@ -6,19 +6,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..gateware.plan import Plan
 from ..models.classify.row import CategoryColumn, Column, RankColumn
 from ..models.corner_cases import corner_features, corner_frames
 from ..models.inspector import Inspector
 from ..models.stage import Integers
 from ..models.vision.measures import Measures
+from ..models.vision.pixels import LONGEST_SIDE
 
 
-def trial_parts(inspector: Inspector, plan: Plan, rows: int = 200) -> Any:
-    """A few small frames, or a table of rows on and beside the model's own bounds. Always the same ones."""
+def trial_parts(inspector: Inspector, largest: tuple[int, int] | None, rows: int = 200) -> Any:
+    """A few small frames within ``largest``, or a table of rows on and beside the model's own bounds."""
     source, chance = inspector.source, np.random.default_rng(0)
     if isinstance(source, Measures):
-        return corner_frames(source.camera, plan.max_frame, chance)
+        return corner_frames(source.camera, largest or (LONGEST_SIDE, LONGEST_SIDE), chance)
     words = corner_features(inspector, rows, chance)
     return pd.DataFrame({column.name: _values(column, words[:, k], chance) for k, column in enumerate(source.columns)})
 

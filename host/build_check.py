@@ -36,7 +36,7 @@ def check_build(design: Design, placed: Placed) -> dict[str, int]:
     """
     require_checkable(design.board)
     inspector, plan = design.inspector, design.plan
-    parts = trial_parts(inspector, plan, ROWS)
+    parts = trial_parts(inspector, plan.max_frame, ROWS)
     parts = parts[1 : 1 + FRAMES] if inspector.takes_frames else parts
     byte_clocks = 10 * design.clock_mhz * 1e6 / (design.baud or 1)
     patience = 0.2 + latency_clocks(inspector, plan) / byte_clocks / NetlistBoard.BYTES_A_SECOND

@@ -15,14 +15,15 @@ from serial.tools.list_ports import comports
 from ..boards.system_programs import install_hint
 from ..boards.table import BOARDS, Board
 from ..boards.tools import PACKAGES, run_tool
+from ..gateware.link.protocol import USB_PRODUCT, USB_VENDOR
 from ..models.errors import FlawgateError
 from ..models.inspector import Inspector
 from ..models.progress import track
 
 _PORT_HINTS = {"linux": "sudo usermod -aG dialout $USER (uucp on Arch), then log in again"}
-_PROGRAMMER_HINTS = {
+_DRIVER_HINTS = {
     "linux": 'add a udev rule: ATTRS{{idVendor}}=="{:04x}", ATTRS{{idProduct}}=="{:04x}", TAG+="uaccess"',
-    "win32": "the programmer needs the WinUSB driver (Zadig); the serial port needs FTDI's",
+    "win32": "give {:04x}:{:04x} the WinUSB driver, with Zadig",
 }
 
 
@@ -34,8 +35,8 @@ class Finding(NamedTuple):
 
 
 def examine() -> list[Finding]:
-    """It opens no port: another device may be on it."""
-    return [*_pip_tools(), *_programs(), *_ports()]
+    """It sends nothing to any port: another device may be on it."""
+    return [*_pip_tools(), *_programs(), *_ports(), *_usb()]
 
 
 def self_test(device: Any, inspector: Inspector, board: str | Board | None = None, baud: int | None = None) -> Finding:
@@ -45,7 +46,7 @@ def self_test(device: Any, inspector: Inspector, board: str | Board | None = Non
 
     try:
         with connect(device, inspector, board=board, baud=baud) as attached:
-            parts = trial_parts(inspector, attached.plan, rows=1000)
+            parts = trial_parts(inspector, inspector.frame_size, rows=1000)
             wrong, losses = len(attached.compare(parts).mismatches), attached.losses
     except FlawgateError as error:
         return Finding("self-test", "failed", str(error))
@@ -86,8 +87,28 @@ def _ports() -> Iterator[Finding]:
         if os.name == "posix" and not os.access(port.device, os.R_OK | os.W_OK):
             hint = _PORT_HINTS.get(sys.platform, "give yourself access to it")
             yield Finding(port.device, "failed" if matches else "absent", f"{about}. No permission: {hint}")
-        elif matches and sys.platform in _PROGRAMMER_HINTS:
-            hint = _PROGRAMMER_HINTS[sys.platform].format(port.vid, port.pid)
+        elif matches and sys.platform in _DRIVER_HINTS:
+            hint = _DRIVER_HINTS[sys.platform].format(port.vid, port.pid)
             yield Finding(port.device, "ok", f"{about}. If programming fails, {hint}")
         else:
             yield Finding(port.device, "ok", about)
+
+
+def _usb() -> Iterator[Finding]:
+    import usb1
+
+    try:
+        with usb1.USBContext() as context:
+            for device in context.getDeviceIterator(skip_on_error=True):
+                if (device.getVendorID(), device.getProductID()) == (USB_VENDOR, USB_PRODUCT):
+                    device.open().close()
+                    yield Finding("usb", "ok", "a device with flawgate's USB number is attached")
+                    return
+        yield Finding("usb", "absent", "for --device usb: no board with a USB bitstream is attached")
+    except OSError:
+        yield Finding("libusb", "absent", f"for --device usb. Install it with: {install_hint('libusb')}")
+    except (usb1.USBErrorAccess, usb1.USBErrorNotSupported):
+        hint = _DRIVER_HINTS.get(sys.platform, "allow access to {:04x}:{:04x}").format(USB_VENDOR, USB_PRODUCT)
+        yield Finding("usb", "failed", f"the board cannot be opened: {hint}")
+    except usb1.USBError as error:
+        yield Finding("usb", "absent", f"for --device usb: this system gives no access to USB ({error})")
