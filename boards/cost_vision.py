@@ -4,21 +4,30 @@ from collections import Counter
 from functools import cache
 from math import ceil
 
-from ..gateware.layouts import shape_of
 from ..gateware.pipeline import Timed, signed_digits
 from ..gateware.plan import Plan
 from ..gateware.vision.arithmetic import LIMB
+from ..gateware.vision.blobs import blob_tops
+from ..gateware.vision.cutter import buffer_depth, grey_tops, run_fields
+from ..gateware.vision.scan import bits_of
 from ..gateware.vision.schedule import Schedule, Tally, Tier
 from ..gateware.vision.window import Joins
 from ..models.budget import Resources
-from ..models.vision.arithmetic import Absolute, Blend, Pick, Product
+from ..models.vision.arithmetic import Absolute, Between, Blend, Pick, Product
+from ..models.vision.blobs import Blobs
 from ..models.vision.extreme import Extreme
 from ..models.vision.filter import Filter
 from ..models.vision.halve import Halve
+from ..models.vision.lookup import Lookup
 from ..models.vision.map import Map, Window
 from ..models.vision.measures import Measures
+from ..models.vision.median import Median
+from ..models.vision.place import Reference
 from ..models.vision.ratio import Ratio
+from ..models.vision.relay import Painted, Setting
 from ..models.vision.root import Root
+from ..models.vision.runs import STATISTICS, Regions, RunTable
+from ..models.vision.zone import WHOLE
 
 _RAM_SHAPES = {
     "ecp5": [(512, 36), (1024, 18), (2048, 9), (4096, 4)],
@@ -62,16 +71,25 @@ def vision_cost(measures: Measures, plan: Plan, family: str) -> Resources:
         _tier_start(count, tier, depth, family)
         for each in tier.maps:
             _pointwise(count, each, tier.lanes)
+            _stored(count, each, tier.lanes, place_bits, family)
         zones = {tally.zone for tally, home in schedule.tallies.items() if home is tier}
         count.adders(4 * bool(zones), place_bits / 2 - tier.halvings)
+        edges = {
+            edge for zone in zones if zone.relative for edge in ((zone.left, zone.right), (-zone.top, -zone.bottom))
+        }
+        count.adders(3 * len(edges), place_bits / 2 + tier.lanes / 3)
         count.selectors(len(zones), 8 + 4 * tier.lanes)
         count.delays(len(zones) * tier.lanes + 3, 14)
     widest = 0
     for tally, tier in schedule.tallies.items():
         widest = max(widest, _tally(count, tally, tier.lanes, place_bits - 2 * tier.halvings))
-    count.memory(len(schedule.tallies), widest, family)
-    count.adders(10, 2 * place_bits / 5 + 1.3 * schedule.value_bits)
-    count.selectors(measures.size, 2)
+    if schedule.tallies:
+        count.memory(len(schedule.tallies), widest, family)
+        count.adders(10, 2 * place_bits / 5 + 1.3 * schedule.value_bits)
+        count.selectors(len(measures.tallied), 2)
+    for table, tier in schedule.tables.items():
+        _table(count, table, tier.lanes, tier.sides(plan.max_frame), family)
+    count.selectors(bool(schedule.tables), 300)
 
     logic = count["logic"] + count["compare"]
     if family == "ice40":
@@ -81,12 +99,8 @@ def vision_cost(measures: Measures, plan: Plan, family: str) -> Resources:
     return Resources(luts, count["logic"] + count["delay"], count["dsps"], count["brams"])
 
 
-def _bits(each: Map) -> int:
-    return shape_of(*each.span).width
-
-
 def _tier_start(count: _Count, tier: Tier, depth: int, family: str) -> None:
-    lanes, halved = tier.lanes, sum(_bits(each) + 1 for each in tier.maps if isinstance(each, Halve))
+    lanes, halved = tier.lanes, sum(bits_of(each) + 1 for each in tier.maps if isinstance(each, Halve))
     if halved:
         count.memory(depth, halved * lanes, family)
         count.adders(5 * lanes, halved)
@@ -95,10 +109,10 @@ def _tier_start(count: _Count, tier: Tier, depth: int, family: str) -> None:
         return
     count.adders(3, 16)
     if tier.rows:
-        count.memory(depth, sum(lanes * _bits(each) * (tier.rows + up) for each, up in tier.buffered.items()), family)
+        count.memory(depth, sum(lanes * bits_of(each) * (tier.rows + up) for each, up in tier.buffered.items()), family)
     for each, above in tier.buffered.items():
-        count.selectors(lanes * (above + bool(above) + 1.7 * (lanes > 1 and above > 0)), _bits(each))
-        count.delays(lanes * 3 + (each in tier.carried) * (tier.beats + 3) * lanes, _bits(each))
+        count.selectors(lanes * (above + bool(above) + 1.7 * (lanes > 1 and above > 0)), bits_of(each))
+        count.delays(lanes * 3 + (each in tier.carried) * (tier.beats + 3) * lanes, bits_of(each))
     done: set[object] = set()
     for window in sorted(tier.windows, key=lambda window: -window.radii[1]):
         _window(count, window, tier, done)
@@ -106,7 +120,7 @@ def _tier_start(count: _Count, tier: Tier, depth: int, family: str) -> None:
 
 def _window(count: _Count, window: Window, tier: Tier, done: set[object]) -> None:
     """``done`` holds the columns that a wider window has built."""
-    (rows, reach), lanes, bits = window.radii, tier.lanes, _bits(window.source)
+    (rows, reach), lanes, bits = window.radii, tier.lanes, bits_of(window.source)
 
     def fresh(*column: object) -> bool:
         key = (window.source, *column)
@@ -127,6 +141,13 @@ def _window(count: _Count, window: Window, tier: Tier, done: set[object]) -> Non
         count.selectors(picks, bits)
         count.delays(reach * lanes / 2, bits)
         strip(bits)
+    elif isinstance(window, Median):
+        comparisons, choices = {3: (10, 16), 5: (72, 120)}[window.size]
+        count.comparators(lanes * comparisons, bits)
+        count.selectors(lanes * choices, bits)
+        count.delays(lanes * comparisons, bits)
+        for _ in range(window.size):
+            strip(bits)
     elif isinstance(window, Filter):
         for column, row in window.factors.items():
             wide = bits + (sum(map(abs, column)) - 1).bit_length()
@@ -137,7 +158,7 @@ def _window(count: _Count, window: Window, tier: Tier, done: set[object]) -> Non
             if fresh("strip", column):
                 strip(wide)
             terms = _row_joins(lanes, len(row)) + lanes if len(set(row)) == 1 else lanes * _digits(row)
-            count.adders(terms - lanes / len(window.factors), (wide + _bits(window)) / 2)
+            count.adders(terms - lanes / len(window.factors), (wide + bits_of(window)) / 2)
             count.delays(lanes, wide)
 
 
@@ -157,8 +178,8 @@ def _digits(weights: tuple[int, ...] | list[int]) -> int:
 
 
 def _pointwise(count: _Count, each: Map, lanes: int) -> None:
-    bits, widest = _bits(each), max((_bits(source) for source in each.maps), default=0)
-    count.delays(lanes * max(0, len(each.maps) - 1) * 1.5, min((_bits(source) for source in each.maps), default=0))
+    bits, widest = bits_of(each), max((bits_of(source) for source in each.maps), default=0)
+    count.delays(lanes * max(0, len(each.maps) - 1) * 1.5, min((bits_of(source) for source in each.maps), default=0))
     match each:
         case Blend():
             count.adders(lanes * (_digits(each.weights) + bool(each.offset) - 1), widest + 1)
@@ -166,28 +187,72 @@ def _pointwise(count: _Count, each: Map, lanes: int) -> None:
             count.delays(lanes * (each.span != each.free_span), bits)
         case Absolute():
             count.adders(lanes, 2 * bits)
+        case Between():
+            count.selectors(lanes, widest / 2.5)
         case Pick():
             count.comparators(lanes * (len(each.sources) - 1), widest)
             count.selectors(lanes * (len(each.sources) - 1), widest)
         case Product():
-            left, right = ceil(_bits(each.left) / LIMB), ceil(_bits(each.right) / LIMB)
+            left, right = ceil(bits_of(each.left) / LIMB), ceil(bits_of(each.right) / LIMB)
             products = left * (left + 1) // 2 if each.left == each.right else left * right
             count["dsps"] += lanes * products
             count.adders(lanes * (products - 1), bits / 2)
             count.delays(lanes, bits)
         case Ratio():
-            count.comparators(lanes * (bits + 1), _bits(each.denominator) + 1)
-            count.selectors(lanes * bits, _bits(each.denominator))
-            count.delays(lanes * bits, _bits(each.denominator) + bits / 2)
+            count.comparators(lanes * (bits + 1), bits_of(each.denominator) + 1)
+            count.selectors(lanes * bits, bits_of(each.denominator))
+            count.delays(lanes * bits, bits_of(each.denominator) + bits / 2)
         case Root():
             count.comparators(lanes * bits, bits / 2 + 2)
             count.selectors(lanes * bits, bits / 2)
             count.delays(lanes * bits, 1.4 * bits)
 
 
+def _stored(count: _Count, each: Map, lanes: int, place_bits: int, family: str) -> None:
+    bits = bits_of(each)
+    match each:
+        case Lookup():
+            for _ in range(lanes):
+                count.memory(len(each.values), bits, family)
+        case Reference():
+            count.memory(each.picture.shape[0] * ceil(each.picture.shape[1] / lanes), lanes * bits, family)
+        case Setting():
+            count.delays(each.count, bits)
+            count.selectors(lanes * each.by_value * each.count * 0.7, bits)
+        case Painted():
+            count.memory(each.table.capacity, 3 * place_bits // 2 + bits, family)
+            count.adders(6, place_bits / 2)
+            count.selectors(lanes * 2, bits + 2)
+            count.delays(1, 64 + lanes * (8 + 3 * bits))
+
+
+def _table(count: _Count, table: RunTable, lanes: int, sides: tuple[int, int], family: str) -> None:
+    beat = lanes * (2 + sum(map(bits_of, (table.source, *table.greys))))
+    run = sum(shape.width for shape in run_fields(table, *sides).values())
+    count.memory(buffer_depth(60), beat, family)
+    count.selectors(1, beat + lanes * (8 + 2 * bits_of(table.source)))
+    count.delays(3, beat + run)
+    count.adders(8 + 8 * len(table.greys), run / (4 + 4 * len(table.greys)))
+    for grey in table.greys:
+        for kind in STATISTICS:
+            _tally(count, Tally(kind, WHOLE, 0, grey), lanes, 0)
+    record, pixels = run, sides[0] * sides[1]
+    if isinstance(table, Blobs | Regions):
+        tops = blob_tops(table, *sides) if isinstance(table, Blobs) else {"area": pixels, **grey_tops(table, pixels)}
+        record = sum(top.bit_length() for top in tops.values())
+        count.adders(len(tops), 1.5 * record / len(tops))
+    count.memory(table.capacity, record, family)
+    count.selectors(0.7, record)
+    if isinstance(table, Blobs):
+        count.memory(table.run_capacity, run - sides[0].bit_length(), family)
+        count.memory(table.run_capacity, table.run_capacity.bit_length() + pixels.bit_length(), family)
+        count.adders(36, 25)
+        count["dsps"] += 10
+
+
 def _tally(count: _Count, tally: Tally, lanes: int, pixel_bits: int) -> int:
     """Also gives the accumulator's width."""
-    bits = _bits(tally.source) if tally.source else 0
+    bits = bits_of(tally.source) if tally.source else 0
     if tally.kind in ("minimum", "maximum"):
         count.comparators(lanes, bits)
         count.selectors(lanes - 1, bits)
