@@ -31,7 +31,7 @@ class Column(Node):
         if self.missing is None:
             self._refuse(absent, values, "the value is missing")
         self._refuse(np.isinf(numbers), values, "{} is not a finite number")
-        words = self._code(np.where(absent, 0.0, numbers))
+        words = self._code(np.where(absent, self.span[0], numbers))
         words[absent] = self.missing or 0
         return words
 
@@ -126,7 +126,8 @@ class IntegerColumn(Column):
             words += np.searchsorted(cuts, words) != rank
             wrong = np.searchsorted(cuts, words) != rank
         kind = f"whole numbers from {self.low} to {self.high}" if self.strict else "whole numbers"
-        self._refuse(wrong, numbers, f"found {{}}, but the model was compiled for {kind}: compile it with float rows")
+        advice = "compile it with float sample rows (--floats)"
+        self._refuse(wrong, numbers, f"found {{}}, but the model was compiled for {kind}: {advice}")
         return words.astype(np.int64)
 
 

@@ -14,10 +14,13 @@ from ..classify.boxes import Boxes
 from ..errors import require
 from ..stage import Integers, Vector
 from .feature import Floats
-from .form import Form, Lowered, Rule, Sum
+from .form import Form, Lowered, Rule, Sum, Widths
+from .rounding import Rounding
 
 MOST_BOUNDS = 2**24
 """Boxes × words. Beyond this no chip could hold the model, and its arrays would fill the memory."""
+MOST_TUNED = 1024
+"""Leaves whose rounding is worth a search."""
 
 
 @dataclass(frozen=True)
@@ -133,17 +136,34 @@ class WordBoxes:
     weights: Floats
     trees: Integers | None
 
+    def widths(self, near_tie: Integers | None = None) -> Widths:
+        """``near_tie`` holds the words of rows that the rounding should suit."""
+        if self.trees is None or not self.trees.any():
+            return Widths(self.rounded, {"bits": range(8, 41)}, exact=True)
+        if len(self.lows) > MOST_TUNED or self.form.grain or near_tie is None:
+            return Widths(self.rounded, {"bits": [*range(4, 16), *range(16, 41, 2)]})
+        count = len(self.lows)
+        rounding = Rounding(self._machine(np.eye(count), np.zeros(count)).evaluate(near_tie) == 1)
+
+        def tuned(bits: float) -> Lowered:
+            if bits >= 16:  # plain rounding keeps exact ties
+                return self.rounded(bits)
+            scale = self._scale(bits)
+            return self._lowered(*rounding(self.weights * scale, self.form.bias * scale), scale)
+
+        return Widths(tuned, {"bits": [*(quarters / 4 for quarters in range(20, 64)), *range(16, 41, 2)]})
+
     def rounded(self, bits: float) -> Lowered:
-        """With leaf weights that are unsigned and at most ``bits`` wide."""
+        """With leaf weights that are unsigned and about ``bits`` wide."""
         if self.trees is None:
             return Lowered(self._machine(self.weights, self.form.bias), self.form.rule, 1.0, lambda: 0.0)
-        scale = self.scale(bits)
+        scale = self._scale(bits)
         weights, bias = np.rint(self.weights * scale), np.rint(self.form.bias * scale)
         if len(self._starts) == 1:
             weights = _on_their_side(weights + bias, self.weights + self.form.bias, self.form.rule, scale) - bias
-        return self.lowered(weights, bias, scale)
+        return self._lowered(weights, bias, scale)
 
-    def scale(self, bits: float) -> float:
+    def _scale(self, bits: float) -> float:
         widest = float((self._each(np.maximum, self.weights) - self._each(np.minimum, self.weights)).max())
         scale = (2**bits - 1) / (widest or float(np.abs(self.weights).max()) or 1.0)
         grain = self.form.grain
@@ -152,7 +172,7 @@ class WordBoxes:
         pure = np.isin(np.abs(self.weights), (0, grain)).all()
         return (1 if pure else _divisible(max(1, int(scale * grain + 1e-9)))) / grain
 
-    def lowered(self, weights: Floats, bias: Floats, scale: float) -> Lowered:
+    def _lowered(self, weights: Floats, bias: Floats, scale: float) -> Lowered:
         """From whole ``weights`` and ``bias`` that stand for ``scale`` times the float ones."""
         errors, offset = weights - self.weights * scale, bias - self.form.bias * scale
         worst = max(np.abs(self._each(end, errors).sum(axis=0) + offset).max() for end in (np.minimum, np.maximum))

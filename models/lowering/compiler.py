@@ -13,7 +13,6 @@ from ..training.examples import GOOD_NAMES
 from .boxes import BoxSum, Forest
 from .envelope import enveloped
 from .exactness import Judge, narrowest
-from .feature import Feature
 from .form import Sum, Widths
 from .native import as_classifier
 from .ranks import on_ranks, settle
@@ -44,7 +43,8 @@ def compile_estimator(
     features = sample.features()
     for step in parts.steps:
         features = through(step, features)
-    form, features = parts.form, parts.form.encode(features)
+    form: Any = parts.form
+    features = form.encode(features)
     numeric = {each.name for each in features} - {each.name for each in features if each.categories}
     if isinstance(form, Forest):
         form, features = settle(form, features)
@@ -62,7 +62,8 @@ def compile_estimator(
         form, sign = form.reversed(total=float(shares)), 1 if shares else -1
     parts = replace(parts, form=form)
 
-    family = _widths(form, features, sample.names)
+    boxes = on_ranks(form, features, sample.names) if isinstance(form, BoxSum) else None
+    family = boxes.widths() if boxes else form.widths(features, sample.names)
     with warnings.catch_warnings(action="ignore"):  # such as an encoder's, of categories in rows that we made up
         _check_sample(estimator, sample, family)
         judge = Judge(
@@ -71,6 +72,8 @@ def compile_estimator(
             lambda rows: parts.sums(sample.as_input(rows)),
             lambda rows: estimator.predict(sample.as_input(rows)),
         )
+        if boxes:
+            family = boxes.widths(boxes.source.words(judge.probes.take(judge.order[:2048])))
         verdict = narrowest(family, judge, max_error)
         kind = type(parts.core).__name__
         require(judge.confirm(verdict), f"this {kind} does not decide as its parameters say, and cannot be compiled")
@@ -106,16 +109,6 @@ def _good_class(names: dict[Any, Label], wanted: Label | None, inliers: bool) ->
     found = [each for each, name in names.items() if name == wanted] or [spelled.get(str(wanted).strip().casefold())]
     require(found[0] is not None, f'the good class "{wanted}" is none of {", ".join(map(str, names.values()))}')
     return found[0]
-
-
-def _widths(form: Any, features: list[Feature], names: tuple[str, ...]) -> Widths:
-    if not isinstance(form, BoxSum):
-        return form.widths(features, names)
-    boxes = on_ranks(form, features, names)
-    if form.trees is None or not form.trees.any():
-        return Widths(boxes.rounded, {"bits": range(8, 41)}, exact=True)
-    fine = [bits / 4 for bits in range(16, 48)] if len(boxes.lows) < 4096 else range(4, 12)
-    return Widths(boxes.rounded, {"bits": [*fine, *range(12, 41, 2)]})
 
 
 def _check_sample(estimator: Any, sample: Sample, family: Widths) -> None:

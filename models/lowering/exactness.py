@@ -16,8 +16,8 @@ from .feature import Floats
 from .form import Form, Lowered, Widths
 from .sample import Probes
 
-ALLOWED = 0.7e-4
-"""The share of each kind of probe that may change. It is under 1 in 10,000 so that fresh rows, too, keep to that."""
+ALLOWED = 0.35e-4
+"""The share of each kind of probe that may change. With so few, fresh rows keep to 1 in 10,000 too."""
 FIRST_BATCH = 256
 
 
@@ -44,11 +44,11 @@ class Judge:
         self.order = np.argsort(margins, kind="stable")
         self.margins = margins[self.order]
         self._batches: dict[int, tuple[pd.DataFrame, Integers]] = {}
+        self._allowed = np.array([0, 1, 1]) * int(ALLOWED * probes.count)
         self._excused = np.zeros(len(probes), bool)
 
     def verdict(self, lowered: Lowered, widths: dict[str, float]) -> Verdict | None:
         """None if too many change."""
-        allowed = np.array([0, 1, 1]) * int(ALLOWED * self.probes.count)
         changed, counted = np.zeros(3, np.int64), np.zeros(3, np.int64)
         start, bound = 0, None
         while start < len(self.order) and (bound is None or self.margins[start] <= bound):
@@ -60,17 +60,23 @@ class Judge:
             kinds = self.probes.kinds[self.order[start:stop]]
             changed += np.bincount(kinds[wrong], minlength=3)
             counted += np.bincount(kinds[wrong & ~self._excused[start:stop]], minlength=3)
-            if (counted > allowed).any():
+            if (counted > self._allowed).any():
                 return None
             start, bound = stop, lowered.bound if bound is None else bound
         return Verdict(lowered, widths, float(bound or 0), changed)
 
-    def excuse_ties(self, finest: Lowered | None) -> None:
-        """From now on, overlooks the ties that the estimator's own rounding decides, and that no width can follow."""
-        tied = self.order[self.margins <= self.form.noise]
-        if finest and len(tied):
-            rows = self.probes.take(tied)
-            self._excused[: len(tied)] = self._differs(finest, rows, self._outcomes(rows))[0]
+    def excuse_ties(self, finest: Lowered) -> None:
+        """From now on, overlooks the ties that no width can follow.
+
+        Those are the ones that the estimator's own rounding decides, and strays so far from every vector of an SVM
+        with no bias that next to nothing does.
+        """
+        near = self.order[self.margins <= finest.bound][: 2**15]
+        if len(near):
+            rows, stray = self.probes.take(near), self.probes.kinds[near] == 2
+            wrong = self._differs(finest, rows, self._outcomes(rows))[0]
+            self._excused[: len(near)] = wrong & (stray | (self.margins[: len(near)] <= self.form.noise))
+            self._allowed[2] += np.count_nonzero(wrong & stray)
 
     def confirm(self, verdict: Verdict) -> bool:
         """Whether rows far from the tie agree too, as they must unless the estimator was misread."""
@@ -119,6 +125,7 @@ def narrowest(family: Widths, judge: Judge, most_error: float) -> Verdict:
                         while places[name] and (better := attempt({**places, name: places[name] - 1})):
                             best, places[name] = better, places[name] - 1
                     return best
-            judge.excuse_ties(finest)
+            if finest:
+                judge.excuse_ties(finest)
     wanted = "" if np.isinf(most_error) else f" with scores within {most_error:g}"
     raise FlawgateError(f"no widths keep this model's decisions{wanted}{obstacle}")

@@ -9,6 +9,7 @@ import numpy as np
 from ..classify.kernels import Linear
 from ..classify.row import Row
 from ..errors import require
+from ..stage import require_narrow
 from .affine import axis, range_guards, sample_window
 from .feature import Feature, Floats
 from .form import Lowered, Rule, Sum, Widths
@@ -26,7 +27,7 @@ class LinearSum(Sum):
         widest = max(pull * (high - low) for pull, (low, high) in zip(pulls, windows, strict=True))
 
         def build(word_bits: int, weight_bits: int) -> Lowered:
-            # One step of any word moves a sum by about as much.
+            # Rounding any word costs about 2^−word_bits of the widest term's range, and any weight 2^−weight_bits.
             steps = np.minimum(widest / pulls / 2**word_bits, np.diff(windows).ravel() / 2**6)
             axes = [axis(*each) for each in zip(features, windows, steps, strict=True)]
             row = Row(names, tuple(each.column for each in axes))
@@ -34,16 +35,16 @@ class LinearSum(Sum):
             first, last = np.array([each.trusted for each in axes], float).T
             middle, reach = (first + last) / 2, (last - first) / 2
             per_word = exact * step[:, None]
-            scale = (2 ** (weight_bits - 1) - 1) / (np.abs(per_word).max() or np.abs(self.bias).max() or 1.0)
+            scale = 2**weight_bits * reach.max() / widest
             weights = np.rint(per_word * scale)
             slips = weights / scale - per_word
             bias = np.rint((self.bias + origin @ exact - middle @ slips) * scale)
-            require(np.abs(bias).max() < 2**62, "the bias would need more than 62 bits")
+            require_narrow(np.abs(np.vstack([weights, bias])), "a weight")
             bound = float((error @ np.abs(exact) + reach @ np.abs(slips)).max() + 0.5 / scale + self.noise)
             machine = Linear(row, weights.astype(np.int64), bias.astype(np.int64))
             return Lowered(machine, self.rule, scale, lambda: bound, range_guards(row, axes))
 
-        return Widths(build, {"word_bits": range(10, 45), "weight_bits": range(6, 41)})
+        return Widths(build, {"word_bits": range(10, 36), "weight_bits": range(6, 32)})
 
 
 def linear_model(estimator: Any) -> LinearSum:

@@ -78,7 +78,8 @@ def _plain(column: pd.Series) -> pd.Series:
 class Probes:
     """Rows by number: the sample's own, then ``count`` between two of them, then ``count`` strays.
 
-    A stray has some values from other rows, a few of them pushed far out. Rows are made when asked for.
+    A stray has values from other rows or from anywhere in the column's range, and a few that are far beyond it.
+    Rows are made when they are asked for.
     """
 
     def __init__(self, sample: Sample, numeric: set[str], count: int) -> None:
@@ -87,7 +88,8 @@ class Probes:
         rng = np.random.default_rng(0)
         own = np.arange(len(self.table))
         self._first, self._second = (np.append(own, rng.choice(own, 2 * count)) for _ in range(2))
-        self._share = rng.random(len(self.kinds))
+        self._share = rng.random(len(self.kinds)) * np.maximum(1, self.kinds)
+        """How far a probe is along the way to its second row, or how much of a stray is replaced."""
         self._chance = rng.random(2**18)
         self._starts = rng.integers(0, 2**18, (self.table.shape[1], 3))
 
@@ -106,8 +108,9 @@ class Probes:
                 values, picked = column.to_numpy(np.float64), np.asarray(picked, np.float64)
                 mixed = values[first] + share * (values[second] - values[first])
                 mixed = np.where(between & ~np.isnan(mixed), mixed, picked)
-                span = np.nan_to_num(np.float64(column.max()) - np.float64(column.min()))
-                mixed += np.where(stray & (push < 1 / len(self._starts)), span * 8 * (donor - 0.5), 0)
+                low, high = np.nan_to_num(np.array([column.min(), column.max()], np.float64))
+                mixed = np.where(stray & (swap < share) & (numbers % 2 == 1), low + donor * (high - low), mixed)
+                mixed += np.where(stray & (push < 1 / (1 + len(self._starts))), (high - low) * 8 * (donor - 0.5), 0)
                 picked = _as_type(mixed, column.dtype)
             columns[name] = picked
         return pd.DataFrame(columns)

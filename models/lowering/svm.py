@@ -12,6 +12,7 @@ import numpy as np
 from ..classify.kernels import Kernels
 from ..classify.sums import blocks
 from ..errors import require
+from ..stage import require_narrow
 from .feature import Feature, Floats
 from .form import Lowered, Rule, Sum, Widths
 from .grid import Grid
@@ -35,7 +36,7 @@ class KernelSum(Sum):
             codes, placed = grid.place(self.vectors)
             per_weight = (2 ** (weight_bits - 1) - 1) / np.abs(self.weights).max()
             weights, scale = np.rint(self.weights * per_weight), per_weight * 2**kernel_bits
-            require(np.abs(self.bias).max() * scale < 2**62, "the bias would need more than 62 bits")
+            require_narrow(np.abs(self.bias) * scale, "the bias")
             segment_bits = min(12, (kernel_bits - 3) // 2)
             weights, bias = weights.astype(np.int64), np.rint(self.bias * scale).astype(np.int64)
             machine = Kernels(grid.codes, codes, weights, bias, 2 * code_bits, kernel_bits, segment_bits)

@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 from ..errors import FlawgateError, require
 from .feature import last_at_most
 from .form import Form
-from .native import NativeBooster
 from .readers import read
 
 THRESHOLDS = ("FixedThresholdClassifier", "TunedThresholdClassifierCV")
@@ -43,7 +42,7 @@ def unwrap(estimator: Any) -> Unwrapped:
             *ahead, estimator = (step for _, step in estimator.steps)
             steps += [step for step in ahead if step is not None and not isinstance(step, str)]
             continue
-        if hasattr(estimator, "fit") and not isinstance(estimator, NativeBooster):
+        if hasattr(estimator, "fit") and name != "FixedThresholdClassifier":  # which may wrap a fitted one
             try:
                 check_is_fitted(estimator)
             except NotFittedError:
