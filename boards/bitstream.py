@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from joblib import Parallel, delayed
 from platformdirs import user_cache_path
@@ -76,8 +77,8 @@ def implement(design: Design) -> Placed:
     _require_constrained(best.report, design)
     if CLOSE <= best.margin < 1:
         with task("Timing is close: trying other placements"):
-            others = Parallel(-1, prefer="threads")(delayed(_place)(files, board, seed) for seed in FURTHER_SEEDS)
-        best = max(best, *others, key=lambda placed: placed.margin)  # pyright: ignore
+            others: Any = Parallel(-1, prefer="threads")(delayed(_place)(files, board, seed) for seed in FURTHER_SEEDS)
+        best = max(best, *others, key=lambda placed: placed.margin)
     with suppress(FlawgateError):  # a cache that cannot be written only costs time
         write_atomically(entry, _pack(best))
     return best

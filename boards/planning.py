@@ -189,8 +189,8 @@ def link_bytes_per_second(baud: int | None, clock_mhz: float) -> float:
 
 
 def shortfall(cost: Resources, room: Resources) -> str:
-    return " and ".join(
-        f"{getattr(cost, name)} {RESOURCE_NAMES[name]} where there is room for {getattr(room, name)}"
+    return ", ".join(
+        f"{getattr(cost, name):,} {RESOURCE_NAMES[name]} (room for {getattr(room, name):,})"
         for name in cost.beyond(room)
     )
 

@@ -59,7 +59,7 @@ class Top(wiring.Component):
         else:
             self.link = LinkedCore(design.inspector, design.plan, **options)
         self.line = design.ejector and Line(design.ejector, hz)
-        shared = dict.fromkeys(("rx", "tx") if design.baud else ("i", "o"), self.link)
+        shared: dict[str, Any] = dict.fromkeys(("rx", "tx") if design.baud else ("i", "o"), self.link)
         if self.line:
             shared |= dict.fromkeys(LINE_PINS, self.line)
         members = {name: part.signature.members[name] for name, part in shared.items()}

@@ -119,9 +119,8 @@ def _integer(pipeline: Pipeline, given: Timed, form: Format, column: IntegerColu
     wrong = None
     if column.cuts is None:
         if column.strict and (rest or whole.low < low or whole.high > high):
-            wrong = pipeline.step(
-                lambda x, *r: (x < low) | (x > high) | Cat(r).any(), [whole, *[rest] * bool(rest)], 0, 1
-            )
+            fraction = rest or Timed(Const(0), 0, 0, 0)
+            wrong = pipeline.step(lambda x, r: (x < low) | (x > high) | r.any(), [whole, fraction], 0, 1)
         elif rest:
             wrong = pipeline.step(lambda x, r: (x >= low) & (x < high) & r.any(), [whole, rest], 0, 1)
     elif rest:  # a fraction just above a cut goes up to the first whole number above that cut

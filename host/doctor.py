@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterator
+from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -95,7 +96,7 @@ def _ports() -> Iterator[Finding]:
 
 
 def _usb() -> Iterator[Finding]:
-    import usb1
+    usb1: Any = import_module("usb1")  # its error classes are made at run time
 
     try:
         with usb1.USBContext() as context:

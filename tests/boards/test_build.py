@@ -98,7 +98,7 @@ def test_close_timing_tries_other_seeds_and_keeps_the_best(tmp_path, monkeypatch
     assert build(tiny_model(7), tmp_path, overrides=BAKED).placed.seed == 2
 
 
-@pytest.mark.parametrize(("fmax", "message"), [(15, "misses timing.*18 MHz.*--baud"), (None, "6000 LUTs.*--board")])
+@pytest.mark.parametrize(("fmax", "message"), [(15, "misses timing.*18 MHz.*--baud"), (None, "6,000 LUTs.*--board")])
 def test_failed_build_gives_no_bitstream_and_says_what_to_change(tmp_path, monkeypatch, fmax, message):
     fake_tools(monkeypatch, fmax)
     with pytest.raises(FlawgateError, match=message):
