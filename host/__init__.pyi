@@ -1,3 +1,4 @@
+from .claims import check_claims as check_claims
 from .data.dataset import Dataset as Dataset
 from .data.pictures import read_picture as read_picture
 from .data.read import read_data as read_data
@@ -8,6 +9,10 @@ from .link.connection import Connection as Connection
 from .link.connection import connect as connect
 from .link.transport import LinkError as LinkError
 from .link.triggers import LineWarning as LineWarning
+from .map_pictures import save_maps as save_maps
 from .operating_point import move_threshold as move_threshold
+from .readers.reader import enrol as enrol
+from .readers.reader import read as read
+from .readers.reading import Reading as Reading
 from .report.page import write_report as write_report
 from .training import train as train

@@ -1,5 +1,6 @@
 from .budget import Resources as Resources
 from .errors import FlawgateError as FlawgateError
+from .gauging import gauge as gauge
 from .inspector import Inspector as Inspector
 from .inspector import Result as Result
 from .learners.hyperrectangles import HyperrectangleClassifier as HyperrectangleClassifier

@@ -57,16 +57,22 @@ class Recipe:
 RecipeMaker = Callable[[Camera, Zone], Recipe]
 
 
-def find_recipe(name: str | Path, camera: Camera, area: Zone = WHOLE) -> Recipe:
-    """A built-in recipe, or that of a Python file with a function ``recipe(camera, area)``.
+def find_recipe(name: str | Path, camera: Camera, area: Zone = WHOLE, *, readers: bool = False) -> Recipe:
+    """A built-in recipe, a TOML file, or a Python file with a function ``recipe(camera, area)``.
 
-    ``area`` is the part of the frame to inspect.
+    ``area`` is the part of the frame to inspect. The recipes of readers are refused unless ``readers`` is set.
     """
-    from .recipes import BUILT_IN
+    from .recipes import BUILT_IN, READERS
 
+    enrolled = f'"{name}" is a reader, and learns by enrolment: flawgate enrol DATA --recipe {name} -o MODEL'
+    require(readers or name not in READERS, enrolled)
     if name in BUILT_IN:
         return BUILT_IN[str(name)](camera, area)
     require(Path(name).is_file(), f'"{name}" is no file and no built-in recipe ({", ".join(BUILT_IN)})')
+    if Path(name).suffix.lower() == ".toml":
+        from .recipe_file import read_recipe
+
+        return read_recipe(Path(name), camera, area)
     try:
         maker = runpy.run_path(str(name)).get("recipe")
         recipe = maker(camera, area) if callable(maker) else None
