@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from amaranth.hdl import Const, Mux
+from amaranth.hdl import Const, Mux, Signal
 
 from ...models.vision.arithmetic import Absolute, Between, Blend, Pick, Product
+from ..layouts import shape_of
 from ..pipeline import Pipeline, Timed
 from .scan import at_least
 
@@ -53,12 +54,21 @@ def wide_product(pipe: Pipeline, left: Timed, right: Timed) -> Timed:
     lefts = _limbs(left)
     rights = lefts if right is left else _limbs(right)
     terms = [
-        (2 ** (LIMB * (j + k)) * (2 if rights is lefts and j < k else 1), pipe.multiply(a, b))
+        (2 ** (LIMB * (j + k)) * (2 if rights is lefts and j < k else 1), dsp_product(pipe, a, b))
         for j, a in enumerate(lefts)
         for k, b in enumerate(rights)
         if rights is not lefts or j <= k
     ]
     return pipe.weighted_sum(terms)
+
+
+def dsp_product(pipe: Pipeline, a: Timed, b: Timed) -> Timed:
+    """Its register starts at 1, so that Yosys cannot pack it into two of an iCE40's DSPs and lose a term."""
+    corners, time = [x * y for x in (a.low, a.high) for y in (b.low, b.high)], max(a.time, b.time)
+    span = 0 if a is b else min(corners), max(corners)
+    register = Signal(shape_of(*span), reset_less=True, init=1)
+    pipe.m.d.sync += register.eq(pipe.at(a, time) * pipe.at(b, time))
+    return Timed(register, time + 1, *span)
 
 
 def _limbs(value: Timed) -> list[Timed]:

@@ -6,6 +6,7 @@ from amaranth.hdl import Mux, Signal
 
 from ..layouts import shape_of
 from ..pipeline import Pipeline, Timed
+from .arithmetic import dsp_product
 from .scan import Lanes, at_least
 from .schedule import Tally
 
@@ -39,7 +40,7 @@ def beat_tally(pipe: Pipeline, kind: str, mask: Lanes, lanes: Lanes, threshold: 
             pipe.step(lambda inside, x: Mux(inside, x, idle), pair, 0, top) for pair in zip(mask, lanes, strict=True)
         ]
     if kind == "squares":
-        terms = [pipe.multiply(term, term) for term in terms]
+        terms = [dsp_product(pipe, term, term) for term in terms]
     if kind in ("minimum", "maximum"):
         return pipe.pick(terms, kind == "maximum")
     return pipe.weighted_sum([(1, term) for term in terms])
