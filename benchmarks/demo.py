@@ -4,7 +4,7 @@
 
 Memory is the resident size of the command and all its children together, sampled five times a second; pages that
 they share count once for each. Run it on a quiet machine. It points XDG_CACHE_HOME at a
-new folder, so that the pictures are measured and the board compiled as on a first run.
+new folder, so that Yosys is prepared, the pictures measured and the board compiled as on the very first run.
 """
 
 import json

@@ -4,17 +4,22 @@ import os
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..boards.system_programs import require_program
+from ..boards.tools import run_tool
 from ..models.atomic import write_atomically
 from ..models.errors import FlawgateError
 from ..models.inspector import Inspector
-from . import connect, train
+from ..models.progress import task
 from .data.dataset import Dataset
 from .data.pictures import Frames
-from .evaluation import Evaluation, evaluate
-from .report.page import write_report
+
+if TYPE_CHECKING:
+    from .evaluation import Evaluation
 
 HELD_OUT = 200
 CREDIT = (
@@ -26,7 +31,7 @@ CREDIT = (
 @dataclass(frozen=True)
 class Demo:
     inspector: Inspector
-    held_out: Evaluation
+    held_out: "Evaluation"
     mismatches: int
     """Held-out cells on which the virtual board and the golden model differ."""
     clocks: int | None
@@ -50,12 +55,19 @@ def solar_cells() -> Dataset:
 
 def run_demo(folder: str | os.PathLike[str], cells: Dataset, held_out: int = HELD_OUT) -> Demo:
     """Trains on all but ``held_out`` of the cells, and sends those to the virtual board as pixels."""
+    if not os.environ.get("CXX"):
+        require_program("c++", "the virtual board")  # now, and not after minutes of training
     model, copies, report = (Path(folder, name) for name in ("solar.flawgate", "cells", "report.html"))
     unseen = np.random.default_rng(0).permutation(len(cells)) < held_out
     trial = cells.subset(unseen)
     write_atomically(copies / "CREDIT.txt", f"{CREDIT}\n".encode())
     for path, label in zip(trial.parts.paths, trial.true_labels, strict=True):
         write_atomically(copies / label / path.name, path.read_bytes())
+
+    # The first run of Yosys takes more memory than all else, so it comes before the libraries of training are loaded.
+    with TemporaryDirectory() as scratch, task("Starting Yosys (up to a minute, the first time)"):
+        run_tool("yosys", ["-V"], Path(scratch))
+    from . import connect, evaluate, train, write_report
 
     inspector = train(cells.subset(~unseen))
     inspector.save(model)

@@ -15,7 +15,6 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Train on real solar cells, and run unseen ones on the virtual board."""
-    from ...models.training.summary import summary
     from ..demo import CREDIT, HELD_OUT, run_demo, solar_cells
 
     cells = solar_cells()
@@ -27,8 +26,11 @@ def demo(
         files = {"model": done.model, "report": done.report, "cells": done.cells, "credit": CREDIT}
         say_json({**done.inspector.record["scores"], **figures, **files, "held_out": done.held_out.score.to_json()})
     else:
+        from ...models.training.summary import summary
+
         model, copies = quoted(done.model), quoted(done.cells)
-        say(f"\n{summary(done.inspector)}\n")
+        say(f"\n{summary(done.inspector)}")
+        say("The verdict is on a factory's limits, a hard test for these cells.\n")
         say(f"The virtual board (simulated gateware) took {frames} unseen cells as pixels, in {done.clocks:,} clocks.")
         say(f"Mismatches with the golden model: {done.mismatches}\n")
         say(f"Open {done.report} to see how those cells were decided. Then try:\n")

@@ -14,6 +14,13 @@ def test_missing_cells_get_their_install_line(monkeypatch):
     assert outcome.status == 1 and "pip install elpv-dataset" in outcome.err
 
 
+def test_missing_compiler_is_named_before_training(tmp_path, monkeypatch):
+    monkeypatch.setattr(demo, "solar_cells", lambda: read_data(write_parts(tmp_path / "parts", 2, 2)))
+    monkeypatch.delenv("CXX", raising=False)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "needs c++. Install it with" in flawgate("demo", "-o", tmp_path).err
+
+
 def test_demo_sends_only_unseen_pictures_to_the_board(tmp_path, monkeypatch):
     monkeypatch.setattr(demo, "solar_cells", lambda: read_data(write_parts(tmp_path / "parts", 30, 16, size=(40, 40))))
     monkeypatch.setattr(demo, "HELD_OUT", 6)
