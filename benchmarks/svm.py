@@ -79,9 +79,10 @@ def host_rate(predict: Callable[[np.ndarray], object], rows: np.ndarray) -> floa
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lanes", type=int, default=8)
+    parser.add_argument("--tabled", type=int, default=0, help="lanes that look their squares up in block RAM")
     parser.add_argument("--keep", help="a folder for the netlist and the logs")
     options = parser.parse_args()
-    svm, rows, plan = fitted(), rows_of(20_480, 1), Plan(lanes=options.lanes)
+    svm, rows, plan = fitted(), rows_of(20_480, 1), Plan(lanes=options.lanes, tabled=options.tabled)
     inspector = lowered(svm)
     changed = np.count_nonzero(inspector.predict(rows) != svm.predict(rows))
     print(f"the integer model changes {changed} of {len(rows)} decisions")

@@ -20,7 +20,7 @@ _BLOCKS = {
     "ecp5": ((512, 36), (1024, 18), (2048, 9), (4096, 4), (8192, 2), (16384, 1)),
     "ice40": ((256, 16), (512, 8), (1024, 4), (2048, 2)),
 }
-"""The depths and widths that a block RAM can have."""
+"""The depths and widths that a block RAM can have. The first is not for two readers."""
 _BLOCK_WORTH = {"ecp5": 128, "ice40": 64}
 """What synthesis will spend on other means before it takes a block RAM, in about as many LUTs."""
 _HOPELESS = {"ecp5": 120_000, "ice40": 12_000}
@@ -83,8 +83,12 @@ def _product(a: int, b: int, family: str) -> Resources:
     return Resources(luts=(pieces - 1) * (a + b) + (a % side == 1) * 2 * b + (b % side == 1) * 2 * a, dsps=pieces)
 
 
-def _memory(depth: int, width: int, written: bool, family: str) -> Resources:
-    blocks, banks = min((ceil(depth / rows) * ceil(width / bits), ceil(depth / rows)) for rows, bits in _BLOCKS[family])
+def _memory(depth: int, width: int, written: bool, ports: int, family: str) -> Resources:
+    if ports > 1 and family == "ice40":
+        return _memory(depth, width, written, 1, family) * ports
+    blocks, banks = min(
+        (ceil(depth / rows) * ceil(width / bits), ceil(depth / rows)) for rows, bits in _BLOCKS[family][ports - 1 :]
+    )
     rows = ceil(depth / 16)
     if not written:
         worth, other = (

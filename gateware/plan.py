@@ -20,6 +20,8 @@ class Plan:
     """Entries (boxes or vectors) that a folded machine works on at once."""
     span: int | None = None
     """Features that each lane takes a clock; None is all of them."""
+    tabled: int = 0
+    """Those of the lanes that look their squares up in block RAM instead of DSPs, if codes have at most 9 bits."""
     reloadable: bool = False
     """A port through which a folded machine takes a retrained model."""
 
@@ -28,3 +30,5 @@ class Plan:
         require(all(1 <= side <= LONGEST_SIDE for side in self.max_frame), f"a frame's sides are 1 to {LONGEST_SIDE}")
         require(self.lanes >= 1 and (self.span is None or self.span >= 1), "a machine needs at least one lane")
         require(not (self.baked and self.reloadable), "a baked machine cannot be reloaded: fold it")
+        require(0 <= self.tabled <= self.lanes, "more lanes are tabled than there are")
+        require(not (self.tabled and self.reloadable), "a machine with tabled lanes cannot be reloaded")

@@ -7,13 +7,13 @@ from ...models.classify.boxes import Boxes
 from ...models.stage import Integers
 from ..pipeline import Timed
 from .arithmetic import add, least, total
+from .chunks import Chunks
 from .circuit import Circuit, bits, constant
 from .folding import Folding
 from .logic import INPUTS, Bit, Logic
 from .lookups import Lookup, lookup_terms, tree_lookup
 from .sums import Sums, entry_table, first_round, over_chunks, weighted_sums
 from .trees import merged_stumps, tree_of
-from .words import Chunks
 
 _ONES = [sum((k.bit_count() >> place & 1) << k for k in range(2**INPUTS)) for place in range(INPUTS.bit_length())]
 """The truth table of each bit of the number of ones."""

@@ -37,8 +37,8 @@ class Tally:
     """Those of ``ffs`` that have no logic of their own in front."""
     products: Counter[tuple[int, int]] = field(default_factory=Counter)
     """By the widths of the operands."""
-    memories: Counter[tuple[int, int, bool]] = field(default_factory=Counter)
-    """By depth, width and whether they are written."""
+    memories: Counter[tuple[int, int, bool, int]] = field(default_factory=Counter)
+    """By depth, width, whether they are written, and ports that read."""
 
 
 @dataclass(frozen=True)
@@ -207,9 +207,17 @@ class Circuit(Pipeline):
                 columns[place] = self.steady(moved(timed, 0)) if len(values) == 1 else timed
         return columns
 
+    def looked_up(self, addresses: Sequence[Timed], values: Integers) -> list[Timed]:
+        """The unsigned value at each address, from a memory for each two of them."""
+        top, time, found = int(values.max()), max(address.time for address in addresses), []
+        for start in range(0, len(addresses), 2):
+            both = [self.at(address, time) for address in addresses[start : start + 2]]
+            found += self._memory((len(values), _shape(0, top).width), both, values.tolist(), written=False)[1:]
+        return [Timed(self._registered(word), time + READ, 0, top) for word in found]
+
     def store(self, value: Any, when: Any, to: Any, source: Any, depth: int) -> Any:
         """Writes ``value`` at ``to``, and gives what is at ``source`` ``READ`` clocks later. The two must differ."""
-        port, word = self._memory(len(value), depth, source, [], written=True)
+        port, word = self._memory((depth, len(value)), [source], [], written=True)
         self.m.d.comb += [port.addr.eq(to), port.data.eq(value), port.en.eq(when)]
         return self._registered(word)
 
@@ -241,25 +249,29 @@ class Circuit(Pipeline):
             port = word = Signal(sum(widths), init=words[0], reset_less=True, name="learned")
             self.spend(ffs=len(word))
         else:
-            port, word = self._memory(sum(widths), len(values), address.value, words, reloaded)
+            port, word = self._memory((len(values), sum(widths)), [address.value], words, reloaded)
             if reloaded or len(values) > SHALLOW:
                 word = self._registered(word)
         if reloaded:
             self.tables.append(Table(values, widths, port))
         return word
 
-    def _memory(self, width: int, depth: int, address: Any, words: list[int], written: bool) -> tuple[Any, Any]:
-        self.tally.memories[depth, width, written] += 1
+    def _memory(self, size: tuple[int, int], addresses: list[Any], words: list[int], written: bool) -> list[Any]:
+        """The write port, then the word at each address a clock later."""
+        depth, width = size
+        self.tally.memories[depth, width, written, len(addresses)] += 1
         if self.sketch:
-            return _Port(Signal(), Signal(), Signal()), _stand_in(width, False)
+            return [_Port(Signal(), Signal(), Signal()), *(_stand_in(width, False) for _ in addresses)]
         # A combinational port and a register of our own, or synthesis adds a bypass around the block.
         memory = Memory(shape=width, depth=depth, init=words, attrs={"no_rw_check": 1})
         self.m.submodules += memory
-        port = memory.write_port() if written else None
-        read, word = memory.read_port(domain="comb"), Signal(width, reset_less=True)
-        self.m.d.comb += read.addr.eq(address)
-        self.m.d.sync += word.eq(read.data)
-        return port, word
+        ports = [memory.write_port() if written else None]
+        for address in addresses:
+            read, word = memory.read_port(domain="comb"), Signal(width, reset_less=True)
+            self.m.d.comb += read.addr.eq(address)
+            self.m.d.sync += word.eq(read.data)
+            ports.append(word)
+        return ports
 
     def _registered(self, word: Any) -> Any:
         return self.register(word, 0, 0, 2 ** len(word) - 1).value

@@ -10,8 +10,9 @@ from amaranth.lib.wiring import In, Out
 from ...models.inspector import Inspector
 from ..layouts import result_layout, vector_layout, word_layout
 from ..plan import Plan
-from .design import Design, Schedule, sketch
+from .design import Design, sketch
 from .load import LOAD_LAYOUT
+from .schedule import Schedule
 
 
 class Classifier(wiring.Component):
@@ -56,7 +57,7 @@ class Classifier(wiring.Component):
         m.d.comb += [
             result[name].eq(value.value) for (name, _), value in zip(result.shape(), design.result, strict=True)
         ]
-        m.d.comb += design.payload.eq(self.i.payload)
+        m.d.comb += design.intake.payload.eq(self.i.payload)
         if design.freezes:
             self._freeze(m, design, result)
         else:
@@ -73,7 +74,7 @@ class Classifier(wiring.Component):
             Signal.like(result, reset_less=True),
         )
         m.submodules.design = EnableInserter(running)(design.module)
-        m.d.comb += [self.i.ready.eq(running), design.take.eq(self.i.valid), self.o.payload.eq(shown)]
+        m.d.comb += [self.i.ready.eq(running), design.intake.take.eq(self.i.valid), self.o.payload.eq(shown)]
         with m.If(running):
             m.d.sync += spare.eq(result)
         with m.If(self.o.ready | ~self.o.valid):
@@ -83,7 +84,7 @@ class Classifier(wiring.Component):
 
     def _admit(self, m: Module, design: Design) -> None:
         inside = Signal(range(design.places + 1))
-        enters, leaves = design.take & design.opens, self.o.valid & self.o.ready
+        enters, leaves = design.intake.take & design.intake.opens, self.o.valid & self.o.ready
         with m.If(enters != leaves):
             m.d.sync += inside.eq(inside + Mux(leaves, -1, 1))
         admits = ~inside[-1]
@@ -94,8 +95,8 @@ class Classifier(wiring.Component):
             m.d.comb += [self.load.ready.eq(inside == 0), self.loaded.eq(design.loaded)]
             m.d.comb += [design.load.eq(self.load.payload), design.load_taken.eq(self.load.valid & self.load.ready)]
         m.d.comb += [
-            self.i.ready.eq(design.free & (admits | ~design.opens)),
-            design.take.eq(self.i.valid & self.i.ready),
+            self.i.ready.eq(design.intake.free & (admits | ~design.intake.opens)),
+            design.intake.take.eq(self.i.valid & self.i.ready),
         ]
 
     def _queue(self, m: Module, design: Design, result: Any) -> None:

@@ -44,4 +44,4 @@ def folded_coding(c: Circuit, coding: Coding, words: Words) -> Words:
     word = Timed(c.at(code, time), time, code.low, code.high)
     if (word.low, word.high, bits(word)) != (0, 2**coding.bits - 1, len(word.value)):
         word = c.register(word.value, time, 0, 2**coding.bits - 1)
-    return Words(coding, word, present, places, steps)
+    return Words(word, present, places, steps)

@@ -9,6 +9,9 @@ from ...models.classify.kernels import Distances, Linear
 from ...models.stage import Integers
 from ..plan import Plan
 
+_TABLED_BITS = 9
+"""The squares of all differences of such codes fill one block RAM."""
+
 
 @dataclass(frozen=True)
 class Folding:
@@ -23,6 +26,10 @@ class Folding:
     """Clocks that an entry's weights take."""
     paired: bool
     """Whether one multiplier serves two features, by Winograd's inner product."""
+    tabled: int
+    """The last lanes, which have no such multipliers."""
+    at_once: bool
+    """Whether the machine takes its whole input in one clock."""
 
     @classmethod
     def of(cls, machine: Any, entries: int, plan: Plan) -> "Folding":
@@ -31,11 +38,14 @@ class Folding:
         features = 1 if isinstance(machine, Linear) else machine.source.size
         most = plan.span or max(features, machine.size)
         span = _parts(features, _parts(features, most))
-        paired = isinstance(machine, Distances) and span > 1 and lanes * span >= 8
+        narrow = isinstance(machine, Distances) and machine.source.bounds[1].max() < 2**_TABLED_BITS
+        tabled = max(0, lanes - (plan.lanes - plan.tabled)) if narrow else 0
+        paired = isinstance(machine, Distances) and span > 1 and (lanes - tabled) * span >= 8
         span += paired and span % 2
         chunks = _parts(features, span)
         outputs = _parts(machine.size, max(chunks, _parts(machine.size, most)))
-        return cls(lanes, rounds, span, chunks, outputs, _parts(machine.size, outputs), paired)
+        at_once = (rounds if isinstance(machine, Linear) else chunks) == 1
+        return cls(lanes, rounds, span, chunks, outputs, _parts(machine.size, outputs), paired, tabled, at_once)
 
     @property
     def period(self) -> int:

@@ -6,11 +6,11 @@ from amaranth.hdl import Mux
 from ...models.classify.kernels import Distances, Kernels, Linear, Templates
 from ...models.stage import Integers
 from ..pipeline import Timed
-from .arithmetic import add, dot, least, saturated, shifted_down, subtract
-from .circuit import Circuit, bits, constant
+from .arithmetic import add, dot, least, saturated, shifted_down, subtract, total
+from .chunks import Chunks
+from .circuit import Circuit, bits, constant, span_of
 from .folding import Folding
 from .sums import Sums, entry_table, for_each_beat, over_chunks, over_rounds, weighted_sums
-from .words import Chunks
 
 _LISTED = 6
 """With no more bits of fraction than this, a table of every kernel value is cheaper than a multiplier."""
@@ -79,47 +79,41 @@ def _baked_distances(c: Circuit, machine: Distances, x: list[Timed]) -> list[Tim
 
 def _folded_distances(c: Circuit, machine: Distances, fold: Folding, chunks: Chunks) -> list[Timed]:
     x, vectors = chunks.read(fold.period), chunks.laid_out(machine.vectors)
-    lanes = entry_table(c, fold, x[0].time, vectors, chunks.spans)
+    multiplying, parts = fold.lanes - fold.tabled, []
+    for lane, s in enumerate(entry_table(c, fold, x[0].time, vectors, chunks.spans)):
+        if lane >= multiplying:
+            parts.append(_tabled_squares(c, x, s))
+        elif fold.paired:
+            parts.append(dot(c, [(add(c, x[a], s[a + 1]), add(c, x[a + 1], s[a])) for a in range(0, fold.span, 2)]))
+        else:
+            parts.append(dot(c, [(subtract(c, *pair),) * 2 for pair in zip(x, s, strict=True)]))
+    sums = over_chunks(c, fold, parts)
     if fold.paired:
-        return _paired_distances(c, machine, fold, chunks, x, vectors, lanes)
-    parts = []
-    for lane in lanes:
-        differences = [subtract(c, value, s) for value, s in zip(x, lane, strict=True)]
-        parts.append(dot(c, [(difference, difference) for difference in differences]))
-    return [distance.within(0, machine.farthest) for distance in over_chunks(c, fold, parts)]
+        sums[:multiplying] = _unpaired(c, machine, fold, chunks, sums[:multiplying])
+    return [distance.within(0, machine.farthest) for distance in sums]
 
 
-def _paired_distances(
-    c: Circuit,
-    machine: Distances,
-    fold: Folding,
-    chunks: Chunks,
-    x: list[Timed],
-    vectors: Integers,
-    lanes: list[list[Timed]],
-) -> list[Timed]:
+def _tabled_squares(c: Circuit, x: list[Timed], s: list[Timed]) -> Timed:
+    """Σ (x − s)². A negative difference wraps around to the end of the table."""
+    most = 2 ** span_of(x)[1].bit_length() - 1
+    differences = [c.step(lambda a, b: a - b, pair, 0, 2 * most + 1) for pair in zip(x, s, strict=True)]
+    return total(c, c.looked_up(differences, np.r_[: most + 1, 0, -most:0] ** 2))
+
+
+def _unpaired(c: Circuit, machine: Distances, fold: Folding, chunks: Chunks, products: list[Timed]) -> list[Timed]:
     """Over pairs of features (a, b), the distance is Σ (xa + xb)² + Σ (sa + sb)² − 2 Σ (xa + sb)(xb + sa).
 
-    The first term is summed once as the part's words arrive, and the second is stored.
+    The first term is summed once for each part, the second is stored, and ``products`` are the third.
     """
-    parts = [dot(c, [(add(c, x[a], s[a + 1]), add(c, x[a + 1], s[a])) for a in range(0, fold.span, 2)]) for s in lanes]
-    products = over_chunks(c, fold, parts)
-    time, top = max(product.time for product in products), 2 * machine.farthest
-
-    pair = add(c, *chunks.last_two())
-    square = c.multiply(pair, pair)
-    operands = [chunks.words.steps.first, chunks.completes_pair(), square]
-    own = c.gather(
-        lambda old, first, whole, new: Mux(first, 0, old) + Mux(whole, new, 0), operands, (0, top), 3 * top.bit_length()
-    )
-    time = max(time - 1, own.time + 1)
+    top, vectors = 2 * machine.farthest, chunks.laid_out(machine.vectors)
+    own = chunks.paired_squares(top)
+    time = max(own.time + 2, *(product.time for product in products)) - 1
     own = c.keep(c.hold(own, time - 1))
-
     stored = ((vectors[..., ::2] + vectors[..., 1::2]) ** 2).sum(axis=(1, 2))
-    constants = entry_table(c, fold, time, stored[:, None, None], (0, top))
+    stored[np.arange(len(stored)) % fold.lanes >= len(products)] = 0
     return [
         c.step(lambda both, w: both - w.shift_left(1), [add(c, own, lane[0]), product], 0, machine.farthest)
-        for lane, product in zip(constants, products, strict=True)
+        for lane, product in zip(entry_table(c, fold, time, stored[:, None, None], (0, top)), products, strict=False)
     ]
 
 

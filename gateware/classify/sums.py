@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from amaranth.hdl import Mux, Signal
 
 from ...models.stage import Integers
 from ..layouts import shape_of
 from ..pipeline import Timed
 from .arithmetic import dot
-from .circuit import READ, Circuit, Span, constant, moved, signed_span
+from .circuit import READ, SHALLOW, Circuit, Span, constant, moved, signed_span
 from .folding import Folding
 
 
@@ -31,10 +32,14 @@ def entry_table(
 ) -> list[list[Timed]]:
     """For each lane, the columns of its entry's (entries, clocks, columns) values, from ``time`` in each round."""
     clocks, columns = entries.shape[1:]
-    address = constant(0)
-    if fold.rounds * clocks > 1:
-        address = c.count(time - READ, fold.rounds * clocks, c.tick(time - READ, fold.period, clocks))
-    row = c.table(address, fold.by_lane(entries, repeat_last), room * fold.lanes if isinstance(room, list) else room)
+    table, row = fold.by_lane(entries, repeat_last), []
+    # A table of logic loads its address heavily, so then each wide lane counts for itself.
+    groups = fold.lanes if len(table) <= SHALLOW and columns >= 16 else 1
+    for part in np.hsplit(table, groups):
+        address = constant(0)
+        if len(table) > 1:
+            address = c.count(time - READ, len(table), c.tick(time - READ, fold.period, clocks))
+        row += c.table(address, part, room * (fold.lanes // groups) if isinstance(room, list) else room)
     return [row[start : start + columns] for start in range(0, len(row), columns)]
 
 

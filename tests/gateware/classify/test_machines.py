@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from classifier_bench import check_classifier
-from random_inspectors import KINDS, inspector_of, random_machine, row_of, values_of
+from random_inspectors import KINDS, inspector_of, random_coding, random_machine, row_of, values_of
 
+from flawgate.gateware.classify.design import sketch
 from flawgate.gateware.plan import Plan
 from flawgate.models.classify.boxes import Boxes
 from flawgate.models.classify.kernels import Kernels, Linear
@@ -45,6 +46,14 @@ def test_kernel_from_no_distance_to_beyond_its_reach(halving, kernel_bits, segme
     row, one = row_of([(0, 255), (0, 7)]), np.ones((1, 1), int)
     machine = Kernels(row, np.zeros((1, 2), int), one, one[0], halving, kernel_bits, segment_bits)
     check_classifier(inspector_of(machine), Plan(), np.stack([np.arange(256), np.arange(256) // 2 % 8], axis=1))
+
+
+@pytest.mark.parametrize("plan", [Plan(lanes=4, tabled=2), Plan(lanes=3, tabled=3, span=3)], ids=["mixed", "tabled"])
+def test_lanes_that_look_up_their_squares(plan):
+    rng, row = np.random.default_rng(4), row_of([(0, 255), (0, 511), (0, 3), (0, 255), (0, 255)])
+    inspector = inspector_of(random_machine(rng, "kernels", random_coding(rng, row, 5, 8), 7, 1))
+    assert sketch(inspector, plan).tally.memories[512, 16, False, 2] >= 2
+    check_classifier(inspector, plan, values_of(rng, row, 20))
 
 
 def test_wide_codes_and_kernels_as_an_imported_model_has_them():
