@@ -70,10 +70,6 @@ class Pipeline:
         time = max(operand.time for operand in operands)
         return self.register(function(*(self.at(operand, time) for operand in operands)), time, low, high)
 
-    def multiply(self, a: Timed, b: Timed) -> Timed:
-        corners = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
-        return self.step(lambda x, y: x * y, [a, b], 0 if a is b else min(corners), max(corners))
-
     def pick(self, values: Sequence[Timed], greatest: bool) -> Timed:
         """The greatest or least of ``values``."""
         choose = max if greatest else min

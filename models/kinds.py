@@ -9,6 +9,7 @@ __all__ = ["KINDS"]
 for _module in (
     *("classify.boxes", "classify.coding", "classify.decision", "classify.kernels", "classify.row"),
     *("vision.measures", "vision.operators", "vision.segmenting"),
-    *("recipes.barcodes", "recipes.plates", "recipes.proportions"),
+    *("recipes.barcodes", "recipes.plates", "recipes.proportions", "recipes.sizes"),
+    "recipes.heater_geometry",
 ):
     import_module(f".{_module}", __package__)

@@ -1,10 +1,11 @@
 """The built-in recipes."""
 
 from ..recipe import RecipeMaker
-from . import banknotes, barcodes, cups, masks, plates, signatures, surface, tiles
+from . import banknotes, barcodes, cups, heater, masks, plates, signatures, surface, tiles
 
 BUILT_IN: dict[str, RecipeMaker] = {
     "default": surface.recipe,
+    "heater": heater.recipe,
     "cups": cups.recipe,
     "banknotes": banknotes.recipe,
     "signatures": signatures.recipe,

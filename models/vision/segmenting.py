@@ -30,13 +30,16 @@ def local_threshold(source: Map, size: int, margin: int) -> Map:
     return threshold(subtract(source, local_mean(source, size)), margin)
 
 
-def moment_threshold(source: Map, halvings: int = 0) -> Map:
-    """1 at and above Tsai's threshold, in a further pass. ``halvings`` takes the histogram from a smaller map."""
+def moment_threshold(source: Map, halvings: int = 0, middle: bool = False) -> Map:
+    """1 at and above Tsai's threshold, or the ``middle`` of his two levels, in a further pass.
+
+    ``halvings`` takes the histogram from a smaller map.
+    """
     spare = max(0, source.span[1].bit_length() - 8)
     levels = sampled = Blend((source,), (1,), shift=spare) if spare else source
     for _ in range(halvings):
         sampled = halve(sampled)
-    return threshold(levels, Setting(levels, MomentThreshold(histogram(sampled)), "threshold"))
+    return threshold(levels, Setting(levels, MomentThreshold(histogram(sampled)), "middle" if middle else "threshold"))
 
 
 def colour(camera: Camera, lows: Sequence[int], highs: Sequence[int]) -> Map:

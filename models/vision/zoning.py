@@ -16,7 +16,7 @@ class MomentThreshold(HostTable):
     """Tsai's threshold: the two-level picture that it makes keeps the histogram's first three moments.
 
     ``threshold`` is the first bright level. It follows the level at which the share of dark pixels comes nearest to
-    the share that the moments ask for.
+    the share that the moments ask for. ``middle`` lies halfway between the two levels of that picture.
     """
 
     histogram: Regions
@@ -25,18 +25,19 @@ class MomentThreshold(HostTable):
 
     @property
     def columns(self) -> Spans:
-        return {"threshold": (0, self.histogram.capacity)}
+        return dict.fromkeys(("threshold", "middle"), (0, self.histogram.capacity))
 
     def compute(self, *inputs: Records) -> dict[str, Any]:
         counts = inputs[0]["area"].tolist()
         n, s1, s2, s3 = (sum(count * level**power for level, count in enumerate(counts)) for power in range(4))
         spread, skew = n * s2 - s1**2, n**2 * s3 - 3 * n * s1 * s2 + 2 * s1**3
         if not spread:
-            return {"threshold": self.histogram.capacity}
+            return dict.fromkeys(self.columns, self.histogram.capacity)
         # The dark share is (1 + skewness / √(skewness² + 4)) / 2.
         root = isqrt(skew**2 + 4 * spread**3)
         dark = (n * (root + skew) + root) // (2 * root)
-        return {"threshold": np.abs(np.cumsum(counts) - dark).argmin() + 1}
+        middle = (2 * s1 * spread + skew) // (2 * n * spread)
+        return {"threshold": np.abs(np.cumsum(counts) - dark).argmin() + 1, "middle": middle + 1}
 
 
 @node("seeded_runs")

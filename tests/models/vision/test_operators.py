@@ -126,6 +126,7 @@ def test_moment_threshold_splits_where_the_moment_equations_say(seed, share):
     frame = np.clip(chance.normal(np.where(chance.random((40, 40)) < share, 70, 170), 25), 0, 255).astype(np.uint8)
     m1, m2, m3 = (np.mean(frame.astype(float) ** power) for power in (1, 2, 3))
     dark, bright = np.sort(np.roots([1, *np.linalg.solve([[m1, 1], [m2, m1]], [-m2, -m3])]))
+    assert np.array_equal(plane_of(cut.moment_threshold(GREY, middle=True), frame), frame > (dark + bright) / 2)
     wanted, shares = (bright - m1) / (bright - dark), np.cumsum(np.bincount(frame.ravel())) / frame.size
     assert (
         abs(1 - plane_of(cut.moment_threshold(GREY), frame).mean() - wanted)

@@ -1,0 +1,102 @@
+"""The heater paper's comparison on SYNTHETIC heaters, and the rate of the heater's core."""
+
+import argparse
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from flawgate.boards import find_board, least_cost, measure
+from flawgate.gateware.plan import Plan
+from flawgate.gateware.survey import SurveyCore
+from flawgate.host.synthetic_heaters import COUNTS, SIDE, Heaters, draw_heater
+from flawgate.models import Camera, Inspector, find_recipe
+from flawgate.models.training import pictures, procedure
+from flawgate.models.training.digests import out_of_fold
+from flawgate.models.training.examples import Examples, joined
+from flawgate.models.training.options import Options, Room
+from flawgate.sim.bench import run_bench
+from flawgate.sim.passes import OneInput, replay
+from flawgate.sim.stimulus import video_run
+
+EVERY_FEATURE = {"select": "none"}
+ROWS = {
+    "Boxes": (False, {"method": "boxes", **EVERY_FEATURE}),
+    "AdaBoost": (False, {"method": "adaboost", **EVERY_FEATURE}),
+    "SVM": (False, EVERY_FEATURE),
+    "Selection, SVM": (False, {"flaws": "union"}),
+    "Guards, boxes": (True, {"method": "boxes", **EVERY_FEATURE}),
+    "Guards, AdaBoost": (True, {"method": "adaboost", **EVERY_FEATURE}),
+    "Guards, SVM": (True, EVERY_FEATURE),
+    "Guards, one SVM a flaw": (True, {"flaws": "each", "features": 8}),
+    "Default options": (True, {}),
+}
+
+
+def compare(share: float, folds: int, jobs: int) -> Inspector:
+    """Prints the table, and gives the model of the default options."""
+    heaters, recipe, board = Heaters(share), find_recipe("heater", Camera()), find_board("ulx3s-85f")
+    words, copies = pictures.measure(recipe.source, heaters, user_cache_path("flawgate") / "measures", jobs)
+    examples = Examples.of(words, heaters.labels, joined(None, copies), "good")
+    room = Room(board.name, board.budget, partial(least_cost, board=board, quick=True))
+    guarded = pictures.recipe_features(recipe, (SIDE, SIDE))
+    plain = replace(guarded, demands=guarded.demands[: -len(recipe.conditions)])
+    flaws = list(COUNTS)[1:]
+    print(f"{len(heaters)} synthetic heaters, {len(guarded.candidates)} features, {folds} folds. NDR by flaw in %.\n")
+    print(f"| | λ | FAR % | NDR % | {' | '.join(flaws)} |\n{'|---' * (4 + len(flaws))}|")
+    for title, (guards, options) in ROWS.items():
+        asked = Options(**{**recipe.advice, "folds": folds, "jobs": jobs, **options})
+        inspector = procedure.train(guarded if guards else plain, examples, asked, room)
+        truth, results = out_of_fold(inspector)
+        scores, passed = inspector.record["scores"], np.array([result.label == "good" for result in results])
+        rates = [scores["far"], scores["ndr"], *(passed[np.array(truth) == flaw].mean() for flaw in flaws)]
+        print(f"| {title} | {scores['lambda']:.2f} | {' | '.join(f'{100 * rate:.1f}' for rate in rates)} |", flush=True)
+    return inspector
+
+
+def rate(inspector: Inspector, pixels: int) -> None:
+    plan, frame = Plan(pixels, (SIDE, SIDE), span=4), inspector.source.camera.accept(draw_heater(seed=2**31))
+    report = measure(SurveyCore(inspector, plan))
+    print(f"{pixels} pixels a clock, place-and-route estimate: {report}\n{report.critical_path}", flush=True)
+
+    bench = OneInput(SurveyCore(inspector, plan))
+    sent, count = bench.script(inspector.source, frame, np.random.default_rng(0))
+    (seen,) = run_bench(bench, [video_run(sent, count)], patience=10**6)
+    (part,), clocks = replay(inspector, [frame], list(seen.beats["o"])), seen.clocks["o"][-1]
+    wrong = (
+        part.features != inspector.source.of(frame)
+        or part.decided != inspector.decide(np.array([part.features]))[0].tolist()
+    )
+    print(
+        f"simulated: {clocks} clocks for all passes, {int(wrong)} mismatches: {report.fmax_mhz * 1e6 / clocks:.0f} a second"
+    )
+
+    start = time.process_time()
+    for _ in range(50):
+        replay(inspector, [frame], list(seen.beats["o"]))
+    print(
+        f"measured on the host: its own stages, orders and answers, {50 / (time.process_time() - start):.0f} a second"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--share", type=float, default=1.0, help="of the paper's 1606 good and 245 flawed parts")
+    parser.add_argument("--folds", type=int, default=5)
+    parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--save", type=Path, metavar="MODEL", help="keep the model of the default options")
+    parser.add_argument("--rate", type=Path, metavar="MODEL", help="time this model's core instead")
+    parser.add_argument("--pixels", type=int, default=4)
+    asked = parser.parse_args()
+    if asked.rate:
+        return rate(Inspector.load(asked.rate), asked.pixels)
+    inspector = compare(asked.share, asked.folds, asked.jobs)
+    if asked.save:
+        inspector.save(asked.save)
+
+
+if __name__ == "__main__":
+    main()
