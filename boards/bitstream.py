@@ -7,7 +7,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -41,10 +41,11 @@ class TooLargeError(FlawgateError):
 @dataclass(frozen=True)
 class Placed:
     report: Report
+    """Its clocks are "core", and with USB also "usb"."""
     seed: int
     log: bytes
     netlist: bytes
-    """What Yosys made, as JSON."""
+    """What Yosys made, as JSON, where it can be simulated."""
     bitstream: bytes
     """Empty if a clock was missed."""
 
@@ -63,7 +64,7 @@ def implement(design: Design) -> Placed:
     board = design.board
     with task("Describing the circuit"):
         files = {name: text.encode() for name, text in sources(design).items()}
-    tools = sorted(version(package) for package in set(PACKAGES.values()))
+    tools = sorted(version(package) for package in {"flawgate", *PACKAGES.values()})
     key = hashlib.sha256(repr((files, board.part, SYNTHESIS[board.family], FURTHER_SEEDS, tools)).encode())
     entry = cache_folder() / f"{key.hexdigest()}.zip"
     with suppress(OSError, zipfile.BadZipFile, KeyError):
@@ -96,18 +97,26 @@ def _place(files: Mapping[str, bytes], board: Board, seed: int) -> Placed:
             if needs.beyond(board.chip * 0.9):
                 raise TooLargeError(needs) from error
             raise
-        bitstream = b""
+        clocks = {_clock_name(net): figures for net, figures in report.clocks.items()}
+        require(len(clocks) == len(report.clocks), f"the design has an unexpected clock: {', '.join(report.clocks)}")
+        report, bitstream = replace(report, clocks=clocks), b""
         if all(reached >= wanted for reached, wanted in report.clocks.values()):
             run_tool(packer, [*packing, "top.text", "top.bit"], folder)
             bitstream = (folder / "top.bit").read_bytes()
-        return Placed(report, seed, (folder / "nextpnr.log").read_bytes(), files["top.json"], bitstream)
+        netlist = files["top.json"] if board.family == "ice40" else b""
+        return Placed(report, seed, (folder / "nextpnr.log").read_bytes(), netlist, bitstream)
+
+
+def _clock_name(net: str) -> str:
+    """Synthesis names a clock after any one of the ports that it reaches."""
+    return "usb" if re.search(r"(usb_clk|ulpi)[^.]*$", net) else "core"
 
 
 def _require_constrained(report: Report, design: Design) -> None:
-    """nextpnr passes a clock that has lost its constraint at 12 MHz."""
-    wanted = sorted([design.clock_mhz, *([] if design.baud else [ULPI_MHZ])])
-    found = sorted(round(constraint, 1) for _, constraint in report.clocks.values())
-    require(found == wanted, f"the clocks should be constrained to {wanted} MHz, and nextpnr has {report.clocks}")
+    """nextpnr derives the core's constraint from the PLL's settings, and passes a clock that has none at 12 MHz."""
+    wanted = {"core": round(design.clock_mhz, 1)} | ({} if design.baud else {"usb": ULPI_MHZ})
+    found = {name: round(constraint, 1) for name, (_, constraint) in report.clocks.items()}
+    require(found == wanted, f"the clocks should be constrained to {wanted} MHz, and nextpnr has {found}")
 
 
 @contextmanager

@@ -39,7 +39,7 @@ class Built:
             "board": design.board.name,
             "model_hash": inspector.hash.hex(),
             "clock_mhz": design.clock_mhz,
-            "fmax_mhz": next(reached for net, (reached, _) in report.clocks.items() if net.split("$")[-1] == "clk"),
+            "fmax_mhz": report.clocks["core"][0],
             "clocks": {net: {"fmax_mhz": mhz[0], "clock_mhz": mhz[1]} for net, mhz in report.clocks.items()},
             **asdict(report.resources),
             "seed": self.placed.seed,

@@ -26,7 +26,6 @@ def add_clock(m: Module, platform: Any, family: str, mhz: float, pressed: Any) -
     clock, locked, steady = sync.clk, Signal(), Signal()
     pin = platform.request(platform.default_clk, dir="-")
     {"ecp5": _ecp5_pll, "ice40": _ice40_pll}[family](m, pin, platform.default_clk_frequency / 1e6, mhz, clock, locked)
-    platform.add_clock_constraint(clock, mhz * 1e6)
     m.d.comb += ClockSignal("power").eq(clock)
     m.submodules.steady = FFSynchronizer(locked & ~pressed, steady, o_domain="power")
     waited = Signal(round(RESET_MICROSECONDS * mhz).bit_length() + 1)

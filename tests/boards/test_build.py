@@ -1,7 +1,9 @@
 import json
+import re
 import sys
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,11 +20,12 @@ from flawgate.models.classify.boxes import Boxes
 from flawgate.models.classify.row import IntegerColumn, Row
 
 BAKED = Overrides(baked=True)
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 @cache
 def tiny_model(bound=99):
-    row = Row(("a", "b"), (IntegerColumn("a", 0, 255), IntegerColumn("b", 0, 255)))
+    row = Row(("a", "holes"), (IntegerColumn("a", 0, 255), IntegerColumn("holes", 0, 255)))
     lows, highs = np.array([[0, 0], [0, 40]]), np.array([[bound, 255], [255, 200]])
     boxes = Boxes(row, lows, highs, np.array([[5], [-3]]), np.array([1]))
     return inspector_of(boxes).but(labels=("good", "flawed"), good="good", board="icebreaker")
@@ -50,7 +53,7 @@ def fake_tools(monkeypatch, fmax):
         tried.append(design)
         if fmax is None:
             raise TooLargeError(Resources(luts=6000))
-        report = Report(Resources(), {"clk": (fmax, design.clock_mhz)})
+        report = Report(Resources(), {"core": (fmax, design.clock_mhz)})
         return Placed(report, 1, b"", b"", b"bits" * (fmax >= design.clock_mhz))
 
     monkeypatch.setattr(building, "implement", implement)
@@ -91,7 +94,7 @@ def test_missed_timing_lowers_the_clock(tmp_path, monkeypatch):
 def test_close_timing_tries_other_seeds_and_keeps_the_best(tmp_path, monkeypatch):
     def place(files, board, seed):
         fmax = {1: 23.5, 2: 24.5, 3: 23.9}[seed]
-        return Placed(Report(Resources(), {"clk": (fmax, 24)}), seed, b"", b"", b"bits" * (fmax >= 24))
+        return Placed(Report(Resources(), {"core": (fmax, 24)}), seed, b"", b"", b"bits" * (fmax >= 24))
 
     monkeypatch.setattr(bitstream, "_place", place)
     monkeypatch.setattr(bitstream, "synthesise", lambda folder, _: (folder / "top.json").touch())
@@ -140,6 +143,22 @@ def test_command_refuses_before_it_builds(model, tmp_path, monkeypatch, options,
     monkeypatch.setenv("PATH", "")
     outcome = flawgate("build", model, "-o", tmp_path, *options)
     assert outcome.status == 1 and message in outcome.err and not tried
+
+
+def test_manual_of_boards_and_cores_runs(tmp_path, monkeypatch):
+    tried = fake_tools(monkeypatch, 99)
+    monkeypatch.chdir(tmp_path)
+    inspector = frame_model()
+    inspector.save("part.flawgate")
+    tiny_model().save("table.flawgate")
+    text = "".join((DOCS / page).read_text(encoding="utf-8") for page in ("boards.md", "exported-core.md"))
+    for line in re.findall(r"^flawgate ((?:build|export) .*)", text, re.M):
+        outcome = flawgate(*line.replace("--check --program", "").split())
+        assert outcome.status == 0, outcome.err
+    for example in re.findall(r"^```python\n(.*?)^```", text, re.M | re.S):
+        exec(example, {"inspector": inspector})
+    assert [design.ejector for design in tried[1:3]] == [Ejector(4000, 250), Ejector(1200, encoder=True)]
+    assert tried[-1].board.name == "ulx3s-45f" and (tmp_path / "core/part_core.v").exists()
 
 
 def test_ejector_needs_a_good_class(tmp_path):
