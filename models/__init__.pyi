@@ -10,6 +10,8 @@ from .lowering.compiler import compile_estimator as compile_estimator
 from .recipe import Condition as Condition
 from .recipe import Recipe as Recipe
 from .recipe import find_recipe as find_recipe
+from .scoring import Limits as Limits
+from .scoring import score as score
 from .vision.measure import Measure as Measure
 from .vision.pixels import Camera as Camera
 from .vision.zone import Zone as Zone

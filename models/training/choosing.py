@@ -8,12 +8,12 @@ import numpy as np
 from ..classify.decision import Decision
 from ..classify.guard import Guard
 from ..classify.kernels import Kernels
-from ..errors import require
 from ..inspector import Inspector
 from .codes import fit_coding
 from .examples import Examples
 from .features import Features, Picks
 from .floating import floating_backward
+from .method import TooLarge
 from .options import Options, Room
 from .proxy import Proxy
 from .selection import Price, Unit, by_relevance, by_value, by_variety, places_of
@@ -24,7 +24,8 @@ RESERVED_ENTRIES = 48
 """Selection leaves room for a machine of this size."""
 
 
-def choose(features: Features, examples: Examples, options: Options, room: Room, bits: int) -> Picks:
+def choose(features: Features, examples: Examples, options: Options, room: Room, bits: int, ceiling: float) -> Picks:
+    """``ceiling`` is the share of the board that a small model with these features may take."""
     apart = options.flaws != "together" and not examples.good_only
     lessons = [examples.against(flaw) for flaw in examples.present[1:]] if apart else [examples]
     chosen: Picks = []
@@ -41,12 +42,12 @@ def choose(features: Features, examples: Examples, options: Options, room: Room,
             return room.share(stand_in(features, examples, picks, bits, options.entries))
 
         def price(places: Sequence[int]) -> float | None:
-            return share(tuple(places)) if share(tuple(places)) <= 1 else None
+            return share(tuple(places)) if share(tuple(places)) <= ceiling else None
 
         units = _select(features, lesson, options, price)
         if not units:
             least = stand_in(features, examples, joined([*chosen, [features.candidates[0]]]), bits, options.entries)
-            require(units, f"even a model of one feature {room.shortfall(least)}. Choose a larger --board")
+            raise TooLarge(f"even a model of one feature {room.shortfall(least)}. Choose a larger --board")
         chosen.append(places_of(units))
     return joined(chosen)
 
@@ -64,8 +65,8 @@ def stand_in(features: Features, examples: Examples, picks: Picks, bits: int, en
         weights = random.integers(-top, top, (count, outputs)), np.zeros(outputs, int)
         machines.append(Kernels(coding, coding.evaluate(words), *weights, 2 * bits, KERNEL_BITS, SEGMENT_BITS))
     reasons = ["unknown"] * 2 * examples.has_good + [demand.reason for demand in features.demands]
-    guards = tuple(Guard(source, words.min(0) - at, words.max(0) + at, reason) for at, reason in enumerate(reasons))
-    decision = Decision(tuple(machines), "any", 0, guards)
+    guards = tuple(Guard(source, words.min(0), words.max(0), reason, at == 1) for at, reason in enumerate(reasons))
+    decision = Decision(tuple(machines), "any" if len(picks) > 1 else "threshold", 0, guards)
     return Inspector(decision, tuple(range(decision.outcomes)), frame_size=features.frame_size)
 
 

@@ -3,7 +3,9 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,12 +15,12 @@ from ..classify.kernels import Templates
 from ..classify.room import entries_of
 from ..errors import require
 from ..inspector import Inspector
-from .choosing import choose
+from .choosing import RESERVED_ENTRIES, choose
 from .codes import fit_coding
 from .envelope import Envelope
 from .examples import Examples
 from .features import Features, Picks
-from .method import Learned, Method, Unable
+from .method import Learned, Method, Setting, TooLarge
 from .options import Options, Room
 from .svm import any_of
 from .tuning import judge, tune
@@ -39,9 +41,29 @@ class Fitted:
 def fit(method: Method, features: Features, examples: Examples, options: Options, room: Room) -> Fitted:
     examples = examples.rows(features.meet_demands(examples.words) & ~(examples.flawed & options.good_only))
     bits = options.code_bits or method.bits
-    picks = features.settled or choose(features, examples.sample(20_000, options.seed), options, room, bits)
-    if method.takes_nominal:
-        picks = _whole_columns(features, picks, bits)
+    tried = []
+
+    def attempt(ceiling: float, fewest: int) -> Fitted:
+        picks = features.settled or choose(
+            features, examples.sample(20_000, options.seed), options, room, bits, ceiling
+        )
+        if (picks, fewest) in tried:
+            raise TooLarge
+        tried.append((picks, fewest))
+        picks = _whole_columns(features, picks, bits) if method.takes_nominal else picks
+        return _fit(method, features, picks, examples, options, room, fewest)
+
+    # Selection goes by a stand-in. If the real machine then has no decent size, it gets more of the board.
+    for ceiling in 0.98, 0.93, 0.8, 0.5:
+        with suppress(TooLarge):
+            return attempt(ceiling, RESERVED_ENTRIES // 2)
+    return attempt(1, 2)
+
+
+def _fit(
+    method: Method, features: Features, picks: Picks, examples: Examples, options: Options, room: Room, fewest: int
+) -> Fitted:
+    bits = options.code_bits or method.bits
     kept = features.needed(picks)
     source, examples = features.only(kept), examples.columns(kept)
     guards, margins = _guards(features, kept, picks, examples, options)
@@ -52,13 +74,17 @@ def fit(method: Method, features: Features, examples: Examples, options: Options
         fit_coding(source, examples.words, np.searchsorted(kept, each).tolist(), bits, nominal) for each in picks
     ]
     lessons = [examples if flaw is None else examples.against(flaw) for flaw in flaws]
-    settings = [tune(method, coding, lesson, options) for coding, lesson in zip(codings, lessons, strict=True)]
+
+    @cache
+    def settings(entries: int | None) -> list[Setting]:
+        """A machine of few entries does best with a smoother setting than a large one."""
+        return [tune(method, coding, lesson, options, entries) for coding, lesson in zip(codings, lessons, strict=True)]
 
     def learn(taught: Examples, entries: int | None) -> Learned:
         taught = taught.sample(method.most_rows, options.seed)
         if flaws == [None]:
-            return method.learn(codings[0], taught, settings[0], entries)
-        each = zip(codings, flaws, settings, strict=True)
+            return method.learn(codings[0], taught, settings(entries)[0], entries)
+        each = zip(codings, flaws, settings(entries), strict=True)
         return any_of([method.learn(c, taught.against(f), s, entries) for c, f, s in each if f in taught.present])
 
     def inspector(entries: int | None) -> Inspector:
@@ -81,10 +107,14 @@ def fit(method: Method, features: Features, examples: Examples, options: Options
         return model, loss
 
     whole = inspector(None)
-    model, entries = _shrunk(whole, inspector, options.entries, room)
+    model, entries = _shrunk(whole, inspector, fewest, options.entries, room)
     model, loss = at_threshold(model, entries)
     unshrunk = None if entries is None else at_threshold(whole, None)[0]
-    made = {"features": len({place for each in picks for place in each}), "bits": bits, "tuned": [*map(dict, settings)]}
+    made = {
+        "features": len({place for each in picks for place in each}),
+        "bits": bits,
+        "tuned": [*map(dict, settings(entries))],
+    }
     return Fitted(model, unshrunk, kept, loss, made | margins)
 
 
@@ -124,22 +154,23 @@ def _whole_columns(features: Features, picks: Picks, bits: int) -> Picks:
 
 
 def _shrunk(
-    whole: Inspector, build: Callable[[int], Inspector], most: int | None, room: Room
+    whole: Inspector, build: Callable[[int], Inspector], fewest: int, most: int | None, room: Room
 ) -> tuple[Inspector, int | None]:
     """The largest model that fits, and the limit on its entries if it needed one."""
     size = max(sizes(whole))
     entries = min(size, most or size)
+    fewest = max(2, min(fewest, entries * 3 // 4))
     if not room.holds(_first(whole, entries)):
         entries = bisect_left(range(1, entries), True, key=lambda count: not room.holds(_first(whole, count)))
     elif entries == size:
         return whole, None
-    while entries >= 2:
+    while entries >= fewest:
         model = build(entries)
         if max(sizes(model)) <= entries and room.holds(model):
             return model, entries
         entries = entries * 7 // 8
     lack = room.shortfall(whole) if not room.holds(whole) else f"cannot be cut down to {most} entries"
-    raise Unable(f"the model {lack}. Keep fewer --features, or choose another --method or a larger --board")
+    raise TooLarge(f"the model {lack}. Keep fewer --features, or choose another --method or a larger --board")
 
 
 def _first(inspector: Inspector, count: int) -> Inspector:

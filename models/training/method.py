@@ -13,7 +13,11 @@ Setting = Mapping[str, Any]
 
 
 class Unable(FlawgateError):
-    """The method has no model of these parts, or none that fits."""
+    """The method has no model of these parts."""
+
+
+class TooLarge(Unable):
+    """It might have one with fewer features."""
 
 
 class Learned(NamedTuple):

@@ -40,20 +40,22 @@ def judge(learn: Callable[[Examples], Learned], examples: Examples, options: Opt
     return Judgement(wrong / len(examples))
 
 
-def trial(method: Method, coding: Coding, examples: Examples, setting: Setting, options: Options) -> float:
+def trial(
+    method: Method, coding: Coding, examples: Examples, setting: Setting, options: Options, entries: int | None = None
+) -> float:
     """The loss of one setting."""
     examples = examples.sample(TUNING_ROWS, options.seed).pooled()
-    return judge(lambda taught: method.learn(coding, taught, setting, None), examples, options).loss
+    return judge(lambda taught: method.learn(coding, taught, setting, entries), examples, options).loss
 
 
-def tune(method: Method, coding: Coding, examples: Examples, options: Options) -> Setting:
+def tune(method: Method, coding: Coding, examples: Examples, options: Options, entries: int | None) -> Setting:
     """Climbs from the method's start, one step along one axis at a time, until no step lowers the loss."""
     if examples.good_only or not method.axes:
         return method.start
 
     @cache
     def loss(values: tuple[object, ...]) -> float:
-        return trial(method, coding, examples, dict(zip(method.axes, values, strict=True)), options)
+        return trial(method, coding, examples, dict(zip(method.axes, values, strict=True)), options, entries)
 
     best = tuple(method.start[name] for name in method.axes)
     while True:
