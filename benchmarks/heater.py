@@ -71,7 +71,7 @@ def rate(inspector: Inspector, pixels: int) -> None:
         or part.decided != inspector.decide(np.array([part.features]))[0].tolist()
     )
     print(
-        f"simulated: {clocks} clocks for all passes, {int(wrong)} mismatches: {report.fmax_mhz * 1e6 / clocks:.0f} a second"
+        f"simulated: {clocks} clocks, {int(wrong)} mismatches: {report.fmax_mhz * 1e6 / clocks:.0f} a second"
     )
 
     start = time.process_time()

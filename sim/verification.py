@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..gateware.classify.classifier import Classifier
+from ..gateware.classify.design import sketch
 from ..gateware.core import Core
 from ..gateware.layouts import result_layout, vector_layout, word_layout
 from ..gateware.plan import Plan
@@ -110,7 +111,7 @@ def _check_vectors(
     chance: np.random.Generator,
     found: Verification,
 ) -> None:
-    timing, source = Classifier(inspector, plan), inspector.source
+    timing, source = sketch(inspector, plan), inspector.source
     count = int(np.clip(clocks // (2 * max(timing.clocks_per_decision, 4)), 16, _MOST_ROWS))
     real = real[chance.permutation(len(real))[: count // 2]].reshape(-1, source.size)
     rows = np.concatenate([real, corner_features(inspector, count - len(real), chance, real)])[
@@ -142,7 +143,7 @@ def _frames_to_check(
     """Corner cases, crops of real frames as far as ``clocks`` go, and a frame that fills the line buffers."""
     assert isinstance(inspector.source, Measures)
     camera, schedule = inspector.source.camera, Schedule(inspector.source, plan.pixels)
-    deciding = Classifier(inspector, plan).clocks_per_decision
+    deciding = sketch(inspector, plan).clocks_per_decision
     frames, spent = corner_frames(camera, plan.max_frame, chance), 0
     for frame in real:
         width, height = np.minimum(max(camera.smallest, 24) + chance.integers(24, size=2), plan.max_frame).tolist()

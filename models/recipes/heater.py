@@ -43,9 +43,9 @@ def recipe(camera: Camera, area: Zone) -> Recipe:
     half, edges = op.halve(grey), op.sobel(grey)
     where = coil.Place(cut.profile(op.halve(op.halve(half)), "y", SIDE // 8))
 
-    bright = cut.moment_threshold(grey, halvings=3)
+    bright = cut.moment_threshold(grey, halvings=3, middle=True)  # the other form cuts into the shaded arms
     seeds = cut.erode(cut.both(bright, cut.invert(cut.threshold(edges, 14))))
-    solid = cut.grow(seeds, cut.moment_threshold(grey, halvings=3, middle=True), 6)
+    solid = cut.grow(seeds, bright, 5)
     blobs = Blobs(solid, (grey,), least_area=1500, capacity=15, run_capacity=8192)
     found = blobs, BlobRuns(blobs), where
     arms, pairs, outline = coil.Arms(*found), coil.Pairs(*found), coil.Outline(*found)

@@ -46,7 +46,7 @@ class Place(HostTable):
 
 @node("heater_peaks")
 class Peaks(HostTable):
-    """The maxima of a profile across the legs, as stretches above half its range: how many, and how wide they spread."""
+    """The maxima of a profile across the legs, as stretches above half its range: their number and spread."""
 
     profile: Regions
 
@@ -65,7 +65,7 @@ class Peaks(HostTable):
 
 @node("heater_arms")
 class Arms(HostTable):
-    """A record for each arm, from the left. Lines are fitted to its axis and edges; a bump is how far an edge stands out."""
+    """A record for each arm, from the left. A bump is how far an edge stands out from the line fitted to it."""
 
     blobs: Blobs
     runs: BlobRuns
