@@ -22,6 +22,7 @@ import platformdirs
 from numpy.typing import NDArray
 
 from .. import boards, gateware, models
+from ..boards.system_programs import install_hint
 from ..boards.tools import run_tool
 from ..models.atomic import write_atomically
 from ..models.errors import FlawgateError, require
@@ -34,7 +35,6 @@ KEPT = 200
 _SHIM = Path(__file__).with_name("shim.cc")
 _PASSES = "proc; flatten; opt -fast -nosdff -nodffe; wreduce; opt_clean -purge; splitnets -driver; opt_clean -purge"
 _FLAGS = "-std=c++14", "-O2", "-fno-strict-aliasing", "-DNDEBUG", "-DCXXRTL_NDEBUG", "-shared", "-fPIC", "-w"
-_INSTALL = {"darwin": "xcode-select --install", "win32": "winget install BrechtSanders.WinLibs.POSIX.UCRT"}
 
 Wiring = Callable[[], tuple[Any, Any, Any]]
 """Makes a design with one clock and no reset, and gives it with the values that are its inputs and its outputs."""
@@ -97,7 +97,7 @@ def _sources() -> bytes:
 
 def _compile(wiring: Wiring) -> bytes:
     compiler = shlex.split(os.environ.get("CXX", ""), posix=os.name == "posix") or ["c++"]
-    install = _INSTALL.get(sys.platform, "sudo apt-get install g++")
+    install = install_hint("c++")
     require(
         shutil.which(compiler[0]),
         f'the virtual board needs a C++ compiler, and "{compiler[0]}" was not found. Install one with: {install}',

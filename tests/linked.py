@@ -14,16 +14,18 @@ from flawgate.models.vision.pixels import Camera, Pixels
 from flawgate.sim.virtual_board import VirtualBoard
 
 ROW_PLAN = Plan(lanes=1, span=1, reloadable=True)
-"""Slower than the link, so that the board's buffer fills."""
+"""Slower than a byte a clock, so that the board's buffer fills."""
 FRAME_PLAN = Plan(max_frame=(1024, 1024))
 
 
 @cache
-def row_model(seed=0):
+def row_model(seed=0, boxes=4):
     """Models of different seeds have one shape. A row is 10 bytes, with a field across the 64th bit."""
     rng = np.random.default_rng(seed)
     source = row_of([(0, 255), (-40, 5000), (0, 1), (3, 100), (0, 2**30), (-9, 2**12), (0, 9)])
-    model = inspector_of(random_machine(rng, "boxes", source, 4, 1), guards=(random_guard(rng, source),))
+    weights = rng.integers(1, 100, (source.size, 1))
+    score = Linear(source, weights, -source.bounds[1] @ weights // 2)  # each row has its own, which shows any mix-up
+    model = inspector_of(score, random_machine(rng, "boxes", source, boxes, 1), guards=(random_guard(rng, source),))
     return keep_room(model.but(labels=("good", "flawed"), good="good"), like=row_model() if seed else None)
 
 

@@ -4,13 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 from amaranth.hdl import Cat, Module, ResetInserter, Signal, Value
-from amaranth.lib import data, memory, stream, wiring
+from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...models.errors import require
 from ...models.inspector import Inspector
 from ...models.vision.measures import Measures
 from ..core import Core
+from ..line import VERDICT
 from ..plan import Plan
 from .cobs import Decoder, Encoder
 from .crc import Sealer
@@ -19,8 +20,6 @@ from .records import Records
 from .replies import Replies
 from .requests import Requests
 from .streams import BYTES
-
-VERDICT = data.StructLayout({"part": 16, "passed": 1})
 
 
 class LinkedCore(wiring.Component):
@@ -60,7 +59,7 @@ class LinkedCore(wiring.Component):
         if line:
             members |= {
                 "parts": In(16),  # triggers so far, which is the newest part's number
-                "verdict": Out(stream.Signature(VERDICT, always_ready=True)),  # may repeat; none means reject
+                "verdict": Out(VERDICT),  # may repeat; none means reject
                 "alive": Out(1),  # a pulse for each sound packet of a host that serves the line
             }
         super().__init__(members)

@@ -64,7 +64,9 @@ class Requests(wiring.Component):
                 m.d.sync += number.eq(byte)
 
         sound = taken & end & (crc == SOUND) & seen[-2] & ~overlong
-        start, in_sequence = control[Control.START], self.started & (number == self.awaited)
+        # After a gap nothing counts until the host has gone back, so it may then cut its packets anew.
+        outdated = self.gap & (self.attempt == control[Control.ATTEMPT])
+        start, in_sequence = control[Control.START], self.started & (number == self.awaited) & ~outdated
         accepted, ended = Signal(), Signal()
         m.d.sync += [
             self.heard.eq(sound),

@@ -44,8 +44,9 @@ def run(
         results, expected, mismatches, clocks = attached.compare(dataset.parts)
     say_decisions(dataset, results, output, as_json, mismatches=len(mismatches), clocks=clocks, losses=attached.losses)
     if not as_json:
+        plural = "mismatch" if len(mismatches) == 1 else "mismatches"
         took = "" if clocks is None else f", in {clocks} simulated clocks"
-        say(f"{len(mismatches)} mismatches between {attached.transport.name} and the golden model{took}.")
+        say(f"{len(mismatches)} {plural} between {attached.transport.name} and the golden model{took}.")
     for index in mismatches[:SHOWN]:
         warn(f"error: {dataset.names[index]}: the board gave {results[index]}, and the golden model {expected[index]}")
     if mismatches:

@@ -12,17 +12,17 @@ POLL = 0.04
 STALL = 10
 """Time-outs for which a board may answer without getting anything done."""
 MOST_PACKETS = 127
-LARGEST_PAYLOAD, SMALLEST_PAYLOAD = 4090, 120
+LARGEST_PAYLOAD, SMALLEST_PAYLOAD = 4090, 56
 _MARGIN = 2 * CRC_BYTES
 """Bytes of the board's buffer that no payload can have."""
 _ATTEMPT, _IDENTITY, _GAP, _STARTED, _LOADED, _REPLY = (1 << flag for flag in Flag)
 
 
 class Channel:
-    """Numbers the packets, keeps each until the board has it, and goes back when the board reports a gap.
+    """Numbers the packets, keeps their bytes until the board has them, and goes back when the board reports a gap.
 
     It always sends what the board has room for. Beyond that it sends on trust, since a core mostly keeps up: up to the
-    transport's window, halved by every loss and slowly regained.
+    transport's window, halved by every loss and slowly regained. Packets shrink with it.
     """
 
     identity: Identity
@@ -42,8 +42,8 @@ class Channel:
         """Drops all work at both ends and learns the board's identity."""
         self._result_bytes, self._control, self._known = result_bytes, serving << Control.SERVING, 0
         self._first = (self._first + MOST_PACKETS + 1) % 256  # no reply still under way carries this number
-        self._queue, self._packets = bytearray(), deque[bytes]()
-        self._sent = self._sent_bytes = self._count = self._use = 0
+        self._queue, self._lengths = bytearray(), deque[int]()  # what the board lacks, and the packets under way
+        self._sent = self._count = self._use = 0
         self._quiet = self._stalled = 0.0
         self._time, self._last_sent = self.transport.now(), -float("inf")
         self.results_lost, self._starting = False, True
@@ -63,12 +63,12 @@ class Channel:
 
     @property
     def hungry(self) -> bool:
-        return len(self._queue) < self.transport.window
+        return len(self._queue) - self._sent < self.transport.window
 
     @property
     def delivered(self) -> bool:
         """Whether the board has received all that was sent."""
-        return not (self._queue or self._packets)
+        return not self._queue
 
     @property
     def digested(self) -> bool:
@@ -80,7 +80,7 @@ class Channel:
         outgoing = b"" if self._starting else self._due()
         if not outgoing and self.transport.now() - self._last_sent >= POLL:
             # The zero ends whatever fragment the board may be holding.
-            outgoing = b"\0" + self._packet(self._sent, b"", self._starting << Control.START)
+            outgoing = b"\0" + self._packet(b"", self._starting << Control.START)
         if outgoing:
             self._last_sent = self.transport.now()
         arrived = self.transport.exchange(outgoing, wait and not outgoing)
@@ -95,24 +95,21 @@ class Channel:
             raise LinkError(f"{self.transport.name}: {self._trouble()}")
         return results
 
-    def _packet(self, place: int, payload: bytes, control: int = 0) -> bytes:
-        return seal(bytes((self._control | control, (self._first + place) % 256)) + payload)
+    def _packet(self, payload: bytes | bytearray, control: int = 0) -> bytes:
+        return seal(bytes((self._control | control, (self._first + len(self._lengths)) % 256)) + payload)
 
     def _due(self) -> bytes:
-        buffer, packets, outgoing = 1 << self.identity.buffer_bits, self._packets, []
+        buffer, outgoing = 1 << self.identity.buffer_bits, []
         size = max(SMALLEST_PAYLOAD, int(min(buffer // 2 - _MARGIN, LARGEST_PAYLOAD) * self._trust))
         free = buffer - (self._use % 2**USE_BITS + 1) * (buffer >> USE_BITS) - _MARGIN
         room = free + self._trust * self.transport.window
-        while self._sent < MOST_PACKETS:
-            fresh = self._sent == len(packets)
-            length = min(size, len(self._queue)) if fresh else len(packets[self._sent])
-            if not length or self._sent_bytes + length > room:
+        while len(self._lengths) < MOST_PACKETS:
+            length = min(size, len(self._queue) - self._sent)
+            if not length or self._sent + length > room:
                 break
-            if fresh:
-                packets.append(bytes(self._queue[:length]))
-                del self._queue[:length]
-            outgoing.append(self._packet(self._sent, packets[self._sent]))
-            self._sent, self._sent_bytes = self._sent + 1, self._sent_bytes + length
+            outgoing.append(self._packet(self._queue[self._sent : self._sent + length]))
+            self._lengths.append(length)
+            self._sent += length
         return b"".join(outgoing)
 
     def _take(self, packet: bytes) -> bytes:
@@ -132,7 +129,8 @@ class Channel:
         self._acknowledge((awaited - self._first) % 256)
         if flags & _GAP and flags & _ATTEMPT == self._control & _ATTEMPT:
             self._control ^= _ATTEMPT
-            self._sent = self._sent_bytes = 0
+            self._sent = 0
+            self._lengths.clear()
             self._lose()
         first = self._count + (count - self._count) % 2**16
         if first > self._known and not self.results_lost:
@@ -155,13 +153,12 @@ class Channel:
             self.identity, self._starting = Identity.from_bytes(body), False
 
     def _acknowledge(self, packets: int) -> None:
-        if packets > len(self._packets):
+        if packets > len(self._lengths):
             raise LinkError(f"{self.transport.name}: another program has started talking to the board")
-        for _ in range(packets):
-            length = len(self._packets.popleft())
-            if self._sent:
-                self._sent, self._sent_bytes = self._sent - 1, self._sent_bytes - length
         if packets:
+            length = sum(self._lengths.popleft() for _ in range(packets))
+            del self._queue[:length]
+            self._sent -= length
             self._first, self._stalled = (self._first + packets) % 256, 0.0
             self._trust = min(1.0, self._trust + packets / 256)
 

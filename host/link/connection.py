@@ -26,7 +26,7 @@ from .triggers import CAMERA_DELAY
 
 if TYPE_CHECKING:
     from ...gateware.survey_protocol import Surveyed
-    from .surveyor import Surveyor
+    from .survey_pump import SurveyPump
 
 Path = str | os.PathLike[str]
 _ENDED = "this stream has ended: its board was closed or given other work"
@@ -106,6 +106,11 @@ class Connection:
             self.transport.close()
 
     @property
+    def plan(self) -> Plan:
+        """The board's layout, as far as it reports it."""
+        return self._channel.identity.plan
+
+    @property
     def clocks(self) -> int | None:
         """The clocks that a virtual board has run."""
         return getattr(self.transport, "clocks", None)
@@ -163,7 +168,7 @@ class Connection:
         if isinstance(pump, Pump):
             raise FlawgateError("this model has no tables to survey")
         job = self._begin()
-        for batch in batches_of(self.inspector, self._channel.identity.plan, frames):
+        for batch in batches_of(self.inspector, self.plan, frames):
             pump.send(batch)
             while pump.waiting:
                 pump.turn()
@@ -189,17 +194,17 @@ class Connection:
         self._begin()
         self._clean = True
 
-    def _pump_for(self, inspector: Inspector) -> "Pump | Surveyor":
+    def _pump_for(self, inspector: Inspector) -> "Pump | SurveyPump":
         if not has_tables(inspector):
             return Pump(self._channel, ResultReader(inspector))
-        from .surveyor import Surveyor
+        from .survey_pump import SurveyPump
 
-        return Surveyor(self._channel, inspector)
+        return SurveyPump(self._channel, inspector)
 
     def _decide(self, parts: Any, measured: Callable[[Integers], None] | None) -> Integers:
         self._begin()
         pump, decided = self._pump, [np.zeros((0, 3), np.int64)]
-        batches: Iterator[Batch] | None = batches_of(self.inspector, self._channel.identity.plan, parts, measured)
+        batches: Iterator[Batch] | None = batches_of(self.inspector, self.plan, parts, measured)
         with task(f"Running on {self.transport.name}", len(parts) if isinstance(parts, Sized) else None) as advance:
             while batches or pump.waiting:
                 while batches and pump.hungry:

@@ -21,7 +21,7 @@ from .records import Batch, pack_bytes, pack_frame, pack_rows
 from .triggers import Triggers
 
 if TYPE_CHECKING:
-    from .surveyor import Surveyor
+    from .survey_pump import SurveyPump
 
 FRAMES_AHEAD = 4
 
@@ -34,7 +34,7 @@ class _Sent:
 
 
 def serve(
-    pump: "Pump | Surveyor", inspector: Inspector, parts: Iterable[Any], journal: Journal, camera_delay: float
+    pump: "Pump | SurveyPump", inspector: Inspector, parts: Iterable[Any], journal: Journal, camera_delay: float
 ) -> Generator[list[Result], None, None]:
     """Results as they come. If the source fails, those of the parts before it are given first."""
     channel, sent = pump.channel, deque[_Sent]()

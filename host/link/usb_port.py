@@ -1,6 +1,5 @@
 """The board's own USB port as a transport, through libusb."""
 
-import sys
 import time
 from collections import deque
 from contextlib import ExitStack, suppress
@@ -8,11 +7,11 @@ from typing import Any
 
 import usb1
 
+from ...boards.system_programs import install_hint
 from ...gateware.link.protocol import USB_IN, USB_OUT, USB_PRODUCT, USB_PRODUCT_NAME, USB_VENDOR
 from .transport import LinkError
 
 _READS, _READ_BYTES = 8, 2**14
-_INSTALL = {"darwin": "brew install libusb"}
 _REFUSALS = {
     usb1.USBErrorBusy: "the board is busy: close the other program that has it open",
     usb1.USBErrorAccess: "no permission to use the board: `flawgate doctor` says how to get it",
@@ -42,8 +41,7 @@ class UsbPort:
                 for _ in range(_READS):
                     self._submit(self._transfer(), USB_IN, _READ_BYTES)
             except OSError as error:
-                install = _INSTALL.get(sys.platform, "sudo apt-get install libusb-1.0-0")
-                raise LinkError(f"usb: libusb is not installed. Install it with: {install}") from error
+                raise LinkError(f"usb: libusb is not installed. Install it with: {install_hint('libusb')}") from error
             except usb1.USBError as error:
                 raise LinkError(f"usb: {_REFUSALS.get(type(error), f'cannot be opened ({error})')}") from error
             self._opened = opened.pop_all()

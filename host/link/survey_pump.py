@@ -16,7 +16,7 @@ from .records import Batch, Frame, pack_bytes, pack_frame
 from .transport import LinkError
 
 
-class Surveyor:
+class SurveyPump:
     """Stands in for the ``Pump``, a part at a time.
 
     When words are lost it says everything of that part again, and listens from the first word that it lacks.
