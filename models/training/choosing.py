@@ -99,4 +99,5 @@ def _select(features: Features, examples: Examples, options: Options, price: Pri
             # The narrow set was fitted to these very parts, so it has to win clearly.
             clear = narrow != wide and svm_loss(narrow) < 0.7 * svm_loss(wide)
             return narrow if clear else wide
-    return by_value(proxy, units, most, price)
+    paid_for = [(place,) for place in features.guarded if place not in features.candidates]
+    return by_value(proxy, units + paid_for, most, price)

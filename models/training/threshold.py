@@ -4,27 +4,31 @@ Counted mistakes are coarse: a handful of good parts decide FAR. So each score i
 also tells two settings apart when neither makes a mistake.
 """
 
+import math
 from bisect import bisect_left
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
-from ..scoring import Limits
+from ..scoring import CONFIDENCE, Limits
 
 Scores = NDArray[np.float64]
 
 
 def operating_point(scores: Scores, flawed: NDArray[np.bool_], limits: Limits) -> tuple[float, float]:
-    """The threshold with the least λ, halfway between two scores, and that λ."""
+    """The threshold, halfway between two scores, at which an upper bound on λ is least, and that bound.
+
+    FAR is far less certain than NDR for the size of its limit, so balancing the bare rates would often overshoot it.
+    """
     good, bad = scores[~flawed], scores[flawed]
     widths = _width(good), _width(bad)
     distinct = np.unique(scores)
     cuts = (distinct[:-1] + distinct[1:]) / 2 if len(distinct) > 1 else distinct - 1  # when in doubt, reject
 
     def ratios(cut: float) -> tuple[float, float]:
-        return ndtr((good - cut) / widths[0]).mean() / limits.far, ndtr((cut - bad) / widths[1]).mean() / limits.ndr
+        return _bound(ndtr((good - cut) / widths[0])) / limits.far, _bound(ndtr((cut - bad) / widths[1])) / limits.ndr
 
     crossing = bisect_left(cuts, True, key=lambda cut: np.subtract(*ratios(cut)) <= 0)
     best = min(cuts[max(0, crossing - 1) : crossing + 1], key=lambda cut: max(ratios(cut)))
@@ -36,6 +40,11 @@ def above_good(scores: Scores, limits: Limits) -> float:
     width = _width(scores)
     ends = scores.min() - 10 * width, scores.max() + 10 * width
     return float(brentq(lambda cut: ndtr((scores - cut) / width).mean() - limits.far / 2, *ends))  # pyright: ignore
+
+
+def _bound(mistakes: Scores) -> float:
+    rate = float(mistakes.mean())
+    return rate + ndtri(CONFIDENCE) * math.sqrt(rate / len(mistakes))
 
 
 def _width(scores: Scores) -> float:

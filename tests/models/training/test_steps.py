@@ -51,7 +51,7 @@ def test_threshold_lies_in_the_gap_between_separate_classes():
 def test_threshold_balances_the_two_limits():
     scores = np.random.default_rng(0).normal(size=40_000) + np.repeat([0, 3.17], 20_000)
     threshold, loss = operating_point(scores, np.arange(40_000) >= 20_000, Limits())
-    assert (threshold, loss) == pytest.approx((2.33, 1), abs=0.08)
+    assert (threshold, loss) == pytest.approx((2.35, 1.05), abs=0.08)
     assert above_good(scores[:20_000], Limits()) == pytest.approx(2.58, abs=0.08)
 
 
