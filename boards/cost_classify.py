@@ -48,7 +48,7 @@ def _from_a_sample(inspector: Inspector, plan: Plan, family: str) -> Resources |
 
 def _constants(machine: Any) -> int:
     bounds = machine.closed.sum() if isinstance(machine, Boxes) else getattr(machine, "vectors", machine.source).size
-    return int(bounds) + np.count_nonzero(getattr(machine, "weights", 0)) + 1
+    return int(bounds + np.count_nonzero(getattr(machine, "weights", 0))) + 1
 
 
 @lru_cache(maxsize=4)

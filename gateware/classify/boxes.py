@@ -1,10 +1,13 @@
 """The comparator array."""
 
+from collections import Counter
+
 import numpy as np
 from amaranth.hdl import Mux
 
 from ...models.classify.boxes import Boxes
 from ...models.stage import Integers
+from ..layouts import shape_of
 from ..pipeline import Timed
 from .arithmetic import add, least, total
 from .chunks import Chunks
@@ -83,9 +86,16 @@ def _sides(logic: Logic, boxes: Boxes, box: int, x: list[Timed]) -> list[list[Bi
 def _selected(logic: Logic, boxes: Boxes, run: Integers, weights: Integers, x: list[Timed]) -> Timed:
     """The weight of the one box of ``run`` that holds the input: each bit is an OR over the boxes that set it."""
     run = run[weights[run] != 0]
-    holds = [logic.all([bit for pair in _sides(logic, boxes, box, x) for bit in pair]) for box in run]
+    paths = [[bit for pair in _sides(logic, boxes, box, x) for bit in pair if bit.wire] for box in run]
+    ranks = {wire: k for k, (wire, _) in enumerate(Counter(bit.wire for path in paths for bit in path).most_common())}
+    holds = []
+    for path in paths:  # from the commonest bound to the rarest, so that leaves share the logic of their branch
+        path.sort(key=lambda bit: ranks[bit.wire])
+        while len(path) > INPUTS:
+            path[:INPUTS] = [logic.all(path[:INPUTS])]
+        holds.append(logic.all(path))
     low, high = min(0, int(weights[run].min())), max(0, int(weights[run].max()))
-    width = bits(Timed(None, 0, low, high))
+    width = shape_of(low, high).width
     digits = [logic.any([holds[k] for k in np.flatnonzero(weights[run] >> place & 1)]) for place in range(width)]
     number = logic.number(digits, high)
     return Timed(number.value.as_signed() if low < 0 else number.value, number.time, low, high)

@@ -263,9 +263,9 @@ class Circuit(Pipeline):
         if self.sketch:
             return [_Port(Signal(), Signal(), Signal()), *(_stand_in(width, False) for _ in addresses)]
         # A combinational port and a register of our own, or synthesis adds a bypass around the block.
-        memory = Memory(shape=width, depth=depth, init=words, attrs={"no_rw_check": 1})
+        memory: Any = Memory(shape=width, depth=depth, init=words, attrs={"no_rw_check": 1})
         self.m.submodules += memory
-        ports = [memory.write_port() if written else None]
+        ports: list[Any] = [memory.write_port() if written else None]
         for address in addresses:
             read, word = memory.read_port(domain="comb"), Signal(width, reset_less=True)
             self.m.d.comb += read.addr.eq(address)

@@ -32,7 +32,7 @@ class Classifier(wiring.Component):
     def __init__(self, inspector: Inspector, plan: Plan | None = None) -> None:
         self.inspector, self.plan = inspector, plan or Plan()
         Schedule(inspector, self.plan)  # refuses what cannot be built
-        layout = word_layout if inspector.takes_frames else vector_layout
+        layout: Any = word_layout if inspector.takes_frames else vector_layout
         members = {
             "i": In(stream.Signature(layout(inspector.source))),
             "o": Out(stream.Signature(result_layout(inspector.decision))),
@@ -53,10 +53,8 @@ class Classifier(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         design = Design(self.inspector, self.plan)
-        result = Signal(self.o.payload.shape())
-        m.d.comb += [
-            result[name].eq(value.value) for (name, _), value in zip(result.shape(), design.result, strict=True)
-        ]
+        result: Any = Signal(self.o.payload.shape())
+        m.d.comb += [result[name].eq(getattr(design.result, name)) for name in ("outcome", "score", "reason")]
         m.d.comb += design.intake.payload.eq(self.i.payload)
         if design.freezes:
             self._freeze(m, design, result)
@@ -83,7 +81,7 @@ class Classifier(wiring.Component):
             m.d.sync += running.eq(0)
 
     def _admit(self, m: Module, design: Design) -> None:
-        inside = Signal(range(design.places + 1))
+        inside: Any = Signal(range(design.places + 1))
         enters, leaves = design.intake.take & design.intake.opens, self.o.valid & self.o.ready
         with m.If(enters != leaves):
             m.d.sync += inside.eq(inside + Mux(leaves, -1, 1))
@@ -104,9 +102,8 @@ class Classifier(wiring.Component):
         m.d.comb += self.o.payload.eq(shown)
         waiting = design.done
         if design.places > 1:
-            m.submodules.queue = queue = Memory(
-                shape=result.shape(), depth=design.places, init=[], attrs={"no_rw_check": 1}
-            )
+            queue: Any = Memory(shape=result.shape(), depth=design.places, init=[], attrs={"no_rw_check": 1})
+            m.submodules.queue = queue
             write, read = queue.write_port(), queue.read_port(domain="comb")
             head, tail = Signal(range(2 * design.places)), Signal(range(2 * design.places))
             m.d.comb += [write.addr.eq(tail), write.data.eq(result), write.en.eq(design.done), read.addr.eq(head)]

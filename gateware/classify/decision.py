@@ -13,13 +13,22 @@ from .logic import Logic
 from .sums import Sums
 
 
+class Result(NamedTuple):
+    """Its values are logic that still needs a register."""
+
+    time: int
+    outcome: Any
+    score: Any
+    reason: Any
+
+
 class Candidate(NamedTuple):
     value: Timed
     place: Timed
 
 
-def decide(c: Circuit, decision: Decision, machines: list[Sums], fired: list[Timed], bad: Timed) -> list[Timed]:
-    """(outcome, score, reason), all at one time."""
+def decide(c: Circuit, decision: Decision, machines: list[Sums], fired: list[Timed], bad: Timed) -> Result:
+    """``fired`` has a flag for each guard. Sums that come over several clocks share one comparator."""
     if decision.rule == "vote":
         machines = [_votes(c, decision, machines)]
     least, apart = decision.prefers_least, decision.apart
@@ -28,10 +37,10 @@ def decide(c: Circuit, decision: Decision, machines: list[Sums], fired: list[Tim
         assert rival
         best, score = rival, rival.value
     else:
-        own = _sum(machines, apart)
-        own = c.hold(own, max(own.time, rival.value.time if rival else 0))
-        best, score = rival or Candidate(own, constant(1)), own
+        score = own = _sum(machines, apart)
+        best = rival or Candidate(own, constant(1))
         if rival and decision.rule != "threshold":
+            own = c.hold(own, max(own.time, rival.value.time))
             score = subtract(c, own, rival.value) if least else subtract(c, rival.value, own)
         if rival and decision.good is not None:
             best = _better(c, Candidate(own, constant(apart)), rival, least, by_place=True)
@@ -42,18 +51,19 @@ def decide(c: Circuit, decision: Decision, machines: list[Sums], fired: list[Tim
         above = _above(c, decision, score)
         outcome = above
         if flaw.high > 1:
-            outcome = c.step(lambda a, f: Mux(a, f, 0), [above, flaw], 0, flaw.high, 1)
+            both = [c.hold(value, max(above.time, flaw.time)) for value in (above, flaw)]
+            outcome = c.step(lambda a, f: Mux(a, f, 0), both, 0, flaw.high, 1)
     elif decision.threshold is not None:
         above = _above(c, decision, best.value)
         unknown = above if least else c.flag(lambda a: ~a, [above], 1)
     return _with_reason(c, decision, outcome, score, [bad, *fired, unknown])
 
 
-def _with_reason(c: Circuit, decision: Decision, outcome: Timed, score: Timed, causes: list[Timed]) -> list[Timed]:
+def _with_reason(c: Circuit, decision: Decision, outcome: Timed, score: Timed, causes: list[Timed]) -> Result:
     time = max(value.time for value in (outcome, score, *causes))
-    outcome, score, *causes = (c.hold(value, time) for value in (outcome, score, *causes))
+    outcome, *causes = (c.hold(value, time) for value in (outcome, *causes))
     if not any(cause.high for cause in causes):
-        return [outcome, score, moved(constant(0), time)]
+        return Result(time, outcome.value, c.hold(score, time).value, 0)
     codes = [BAD_FRAME, *(decision.reasons.index(guard.reason) for guard in decision.guards), UNKNOWN]
     passes_only = [False, *(guard.passes_only for guard in decision.guards), False]
 
@@ -63,11 +73,9 @@ def _with_reason(c: Circuit, decision: Decision, outcome: Timed, score: Timed, c
             reason = Mux(cause & (outcome == (decision.good or 0)) if only else cause, code, reason)
         return reason
 
-    reason = c.step(first_cause, [outcome, *causes], 0, max(codes), len(causes))
-    rejected = decision.outcomes
-    outcome = c.step(lambda o, r: Mux(r.any(), rejected, o), [outcome, reason], 0, rejected, rejected.bit_length())
-    score = c.step(lambda s, bad: Mux(bad, 0, s), [score, causes[0]], min(0, score.low), max(0, score.high), 0)
-    return [c.hold(value, outcome.time) for value in (outcome, score, reason)]
+    reason = c.step(first_cause, [outcome, *causes], 0, max(codes), len(causes)).value
+    kept, scored, bad = (c.hold(value, time + 1).value for value in (outcome, score, causes[0]))
+    return Result(time + 1, Mux(reason.any(), decision.outcomes, kept), Mux(bad, 0, scored), reason)
 
 
 def _above(c: Circuit, decision: Decision, value: Timed) -> Timed:

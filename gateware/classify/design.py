@@ -62,7 +62,7 @@ class Design:
         fired = [self._guard(guard) for guard in decision.guards]
         sums = [self._machine(*each) for each in zip_longest(decision.machines, schedule.foldings)]
         self.result = decide(c, decision, sums, fired, bad)
-        self.done = c.pulse(self.result[0].time).value
+        self.done = c.pulse(self.result.time).value
         self.tally, self.tables = c.tally, c.tables
         if plan.reloadable:
             shape = shape_hash(inspector) + repr(schedule.foldings).encode()
@@ -74,7 +74,7 @@ class Design:
         self.freezes = schedule.parallel and schedule.interval == 1 and c.tally.ffs <= _FREEZES
         """Whether a stall stops the whole circuit. If not, it admits only as many parts as its queue has ``places``."""
         self.places, self.clocks_per_decision = 1, schedule.interval
-        self.latency = schedule.steps + self.result[0].time + 1
+        self.latency = schedule.steps + self.result.time + 1
         width = result_layout(decision).size
         if self.freezes:
             c.spend(luts=width + 4, ffs=width)

@@ -86,7 +86,8 @@ def _folded_distances(c: Circuit, machine: Distances, fold: Folding, chunks: Chu
         elif fold.paired:
             parts.append(dot(c, [(add(c, x[a], s[a + 1]), add(c, x[a + 1], s[a])) for a in range(0, fold.span, 2)]))
         else:
-            parts.append(dot(c, [(subtract(c, *pair),) * 2 for pair in zip(x, s, strict=True)]))
+            differences = [subtract(c, *pair) for pair in zip(x, s, strict=True)]
+            parts.append(dot(c, [(difference, difference) for difference in differences]))
     sums = over_chunks(c, fold, parts)
     if fold.paired:
         sums[:multiplying] = _unpaired(c, machine, fold, chunks, sums[:multiplying])

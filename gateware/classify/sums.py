@@ -52,7 +52,7 @@ def over_chunks(c: Circuit, fold: Folding, parts: list[Timed]) -> list[Timed]:
     sums = []
     for part in parts:
         span = min(0, part.low * fold.chunks), part.high * fold.chunks
-        summed = c.gather(lambda old, f, x: Mux(f, 0, old) + x, [first, part], span, 2 * span[1].bit_length() + 2)
+        summed = c.gather(lambda old, f, x: Mux(f, x, old + x), [first, part], span, 1.5 * span[1].bit_length() + 2)
         sums.append(moved(summed, time + fold.chunks))
     return sums
 
@@ -102,8 +102,8 @@ def over_rounds(
         summed = c.gather(lambda _, a, s, v, b: join(Mux(a, s, b), v), operands, span, 2 * shape.width + 2, when=busy)
         back = summed.value
         if fold.beats > READ + 2:
-            addresses = (_beat(c, fold, at).value for at in (time + 1, time - READ))
-            back = c.store(back, c.at(busy, time + 1), *addresses, fold.beats)
+            to, source = (_beat(c, fold, at).value for at in (time + 1, time - READ))
+            back = c.store(back, c.at(busy, time + 1), to, source, fold.beats)
         else:
             for _ in range(fold.beats - 1):
                 back = c.register(back, time, *span, busy.value).value

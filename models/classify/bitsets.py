@@ -104,7 +104,7 @@ class BoxArray:
         return sums
 
 
-def narrowest(low: int, high: int) -> np.dtype[Any]:
+def narrowest(low: Any, high: Any) -> np.dtype[Any]:
     return np.min_scalar_type(int(high) if low >= 0 else min(int(low), ~int(high)))
 
 

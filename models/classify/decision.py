@@ -109,7 +109,7 @@ class Decision(Vector):
             place, rival = self._best(np.delete(sums, self.apart, axis=1)) if sums.shape[1] > 1 else (0, own)
             score = own if self.rule == "threshold" else own - rival if self.prefers_least else rival - own
             outcome = outcome if self.good is not None else place
-        if self.rule in TWO_WAY:
+        if self.rule in TWO_WAY and self.threshold is not None:
             outcome = np.where(score > self.threshold, 1 + outcome, 0)
         for guard, fired in reversed(list(zip(self.guards, inputs[len(self.machines) :], strict=True))):
             concerned = outcome == (self.good or 0) if guard.passes_only else True

@@ -31,4 +31,4 @@ class Guard(Vector):
 
     def evaluate(self, *inputs: Integers) -> Integers:
         outside = (inputs[0] < self.lows) | (inputs[0] > self.highs)
-        return outside.any(axis=1, keepdims=True).astype(np.int64)
+        return np.asarray(outside.any(axis=1, keepdims=True), np.int64)
