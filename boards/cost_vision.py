@@ -8,6 +8,7 @@ from ..gateware.pipeline import Timed, signed_digits
 from ..gateware.plan import Plan
 from ..gateware.vision.arithmetic import LIMB
 from ..gateware.vision.blobs import blob_tops
+from ..gateware.vision.cells import sketch_cell_score
 from ..gateware.vision.cutter import buffer_depth, grey_tops, run_fields
 from ..gateware.vision.scan import bits_of
 from ..gateware.vision.schedule import Schedule, Tally, Tier
@@ -15,6 +16,7 @@ from ..gateware.vision.window import Joins
 from ..models.budget import Resources
 from ..models.vision.arithmetic import Absolute, Between, Blend, Pick, Product
 from ..models.vision.blobs import Blobs
+from ..models.vision.cells import CellScore
 from ..models.vision.extreme import Extreme
 from ..models.vision.filter import Filter
 from ..models.vision.halve import Halve
@@ -192,6 +194,11 @@ def _pointwise(count: _Count, each: Map, lanes: int) -> None:
         case Pick():
             count.comparators(lanes * (len(each.sources) - 1), widest)
             count.selectors(lanes * (len(each.sources) - 1), widest)
+        case CellScore():
+            pieces, _ = sketch_cell_score(each)
+            count.selectors(lanes, pieces.luts)
+            count.delays(lanes, pieces.delays)
+            count["chains"] += lanes * pieces.adders
         case Product():
             left, right = ceil(bits_of(each.left) / LIMB), ceil(bits_of(each.right) / LIMB)
             products = left * (left + 1) // 2 if each.left == each.right else left * right

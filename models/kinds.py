@@ -8,7 +8,7 @@ __all__ = ["KINDS"]
 
 for _module in (
     *("classify.boxes", "classify.coding", "classify.decision", "classify.kernels", "classify.row"),
-    *("vision.measures", "vision.operators", "vision.segmenting"),
+    *("vision.cells", "vision.measures", "vision.operators", "vision.segmenting"),
     *("recipes.barcodes", "recipes.plates", "recipes.proportions", "recipes.sizes"),
     "recipes.heater_geometry",
 ):

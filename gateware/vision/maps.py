@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...models.vision.arithmetic import Absolute, Between, Blend, Pick, Product
+from ...models.vision.cells import CellScore
 from ...models.vision.extreme import Extreme
 from ...models.vision.filter import Filter
 from ...models.vision.lookup import Lookup
@@ -17,6 +18,7 @@ from ...models.vision.relay import Painted, Setting
 from ...models.vision.root import Root
 from ..pipeline import Pipeline, Timed
 from . import arithmetic
+from .cells import cell_score
 from .extreme import ExtremeCircuit
 from .filter import FilterCircuit, Sums
 from .framer import Framer
@@ -35,6 +37,7 @@ from .zone import Zones
 _POINTWISE: dict[type, Callable[..., Timed]] = {
     Absolute: arithmetic.absolute,
     Between: arithmetic.between,
+    CellScore: cell_score,
     Lookup: lookup,
     Blend: arithmetic.blend,
     Pick: arithmetic.pick,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ...models.vision.cells import CellScore
 from ...models.vision.halve import Halve
 from ...models.vision.map import Map, Window
 from ...models.vision.measure import FRACTION_BITS, MOMENT_BITS, ROOT_BITS, Measure
@@ -12,6 +13,7 @@ from ...models.vision.ratio import Ratio
 from ...models.vision.root import Root
 from ...models.vision.runs import RunTable
 from ...models.vision.zone import Zone
+from .cells import sketch_cell_score
 
 MEMORY_CLOCKS = 2
 """From a line buffer's address to its data, which is then written back."""
@@ -182,6 +184,8 @@ class Schedule:
 
 def _depth(each: Map) -> int:
     """No circuit for this map has more registers in a row."""
+    if isinstance(each, CellScore):
+        return sketch_cell_score(each)[1]
     if isinstance(each, Median):
         return 8 + 5 * each.size
     if isinstance(each, Window):
