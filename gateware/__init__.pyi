@@ -1,0 +1,2 @@
+from .core import Core as Core
+from .plan import Plan as Plan

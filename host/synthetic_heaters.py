@@ -19,7 +19,7 @@ from ..models.progress import track
 SIDE = 1024
 COUNTS = {"good": 1606, "discoloration": 18, "buds": 42, "joined turns": 24, "scaled surface": 78, "joined legs": 83}
 """How many of each the heater paper had."""
-Canvas = NDArray[np.float32]
+Canvas = NDArray[Any]
 _TURNS, _SLANT = 7, 0.1
 
 

@@ -55,7 +55,7 @@ def corner_features(
     turns = [stage for stage in marked for _ in range(1 if isinstance(stage, Guard) else 3)]
     orders = {stage: iter(np.resize(chance.permutation(_entries(stage)), count)) for stage in marked}
     for row, stage in zip(rows[:-4], turns * count, strict=False):
-        _place(row, stage.source, _near(stage, next(orders[stage]), row, chance))
+        _place(row, stage.source, _near(stage, int(next(orders[stage])), row, chance))
     ends = [lows, highs, *(np.where(chance.random(source.size) < 0.5, lows, highs) for _ in range(2))]
     rows[-4:] = ends[:count]
     return np.clip(rows, lows, highs)

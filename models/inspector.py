@@ -130,7 +130,7 @@ class Inspector:
     def predict(self, parts: Any) -> NDArray[Any]:
         return self.labels_of(self.decide(self.features(parts)))
 
-    def decision_function(self, parts: Any) -> NDArray[np.float64]:
+    def decision_function(self, parts: Any) -> NDArray[np.floating]:
         """The score of each part, or with many classes and no good one, a score for each class.
 
         An imported model keeps scikit-learn's shape and sign.
@@ -139,7 +139,9 @@ class Inspector:
         if decision.rule in TWO_WAY or (decision.good is not None and imported is None):
             return self.decide(features)[:, 1] * (self.score_unit * self.estimator_sign)
         sums = [np.hstack([values[machine] for machine in decision.machines]) for values in self._traces(features)]
-        return class_scores(decision, np.concatenate(sums) * self.score_unit, (imported or {}).get("pairwise", False))
+        return class_scores(
+            decision, np.concatenate(sums) * np.float64(self.score_unit), (imported or {}).get("pairwise", False)
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         from .model_file import save

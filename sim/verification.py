@@ -92,9 +92,9 @@ def verify(
 
 
 def _sample_frames(source: Measures, parts: Any, chance: np.random.Generator) -> list[Plane]:
-    frames = []
-    for index in chance.permutation(0 if parts is None else len(parts))[:_MOST_FRAMES].tolist():
-        picture = parts[index]
+    frames, parts = [], () if parts is None else parts
+    for index in chance.permutation(len(parts))[:_MOST_FRAMES].tolist():
+        picture: Any = parts[index]
         try:
             frames.append(source.camera.accept(picture))
         except FlawgateError as error:

@@ -101,7 +101,7 @@ def _pointwise(pipe: Pipeline, each: Map, tier: Built, settings: Mapping[Setting
     return [_POINTWISE[type(each)](pipe, each, *values) for values in lanes]
 
 
-def _circuits(pipe: Pipeline, tier: Tier) -> dict[Any, Separable]:
+def _circuits(pipe: Pipeline, tier: Tier) -> Mapping[Any, Separable]:
     sums, extremes = Sums(pipe), [ExtremeCircuit(pipe, greatest) for greatest in (False, True)]
     filters = {each: FilterCircuit(each, sums) for each in tier.windows if isinstance(each, Filter)}
     medians = {each: MedianCircuit(pipe) for each in tier.windows if isinstance(each, Median)}

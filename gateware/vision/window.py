@@ -1,6 +1,6 @@
 """Windows over a scan: one line buffer for the columns, then shift registers along the rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, Protocol
 
@@ -57,7 +57,7 @@ def build_windows(
     tier: Tier,
     scan: Scan,
     maps: dict[Map, Lanes],
-    circuits: dict[Any, Separable],
+    circuits: Mapping[Any, Separable],
     row_gap: int,
     widest: int,
 ) -> tuple[Scan, dict[Map, Lanes]]:

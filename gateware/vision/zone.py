@@ -45,9 +45,9 @@ class Zones:
 
     def _rectangle(self, zone: Zone) -> Lanes:
         pipe, time = self._pipe, self._scan.time + 1
-        row = pipe.register(pipe.at(self._scan.valid, time) & _between(*self._y, 0, zone.top, zone.bottom), time, 0, 1)
+        row = pipe.register(pipe.at(self._scan.valid, time) & _between(self._y, 0, zone.top, zone.bottom), time, 0, 1)
         columns: list[Timed] = [
-            pipe.register(_between(*self._x, lane, zone.left, zone.right), time, 0, 1)
+            pipe.register(_between(self._x, lane, zone.left, zone.right), time, 0, 1)
             for lane in range(self._scan.lanes)
         ]
         return [pipe.step(lambda a, b: a & b, [row, column], 0, 1) for column in columns]
@@ -71,6 +71,7 @@ class Zones:
         return [pipe.step(lambda x, k=lane: ~x[-1] & at_least(x[:-1], k + 1), [room], 0, 1) for lane in lanes]
 
 
-def _between(before: Timed, after: Timed, lane: int, start: int, end: int) -> Any:
-    inside = at_least(before.value, start - lane) & at_least(after.value, lane + max(0, -end))
-    return inside & ~at_least(before.value, end - lane) if end > 0 else inside
+def _between(counts: list[Timed], lane: int, start: int, end: int) -> Any:
+    before, after = (count.value for count in counts)
+    inside = at_least(before, start - lane) & at_least(after, lane + max(0, -end))
+    return inside & ~at_least(before, end - lane) if end > 0 else inside
