@@ -44,9 +44,8 @@ def move_threshold(
     require(within, f"the model's scores lie from {low * inspector.score_unit:g} to {high * inspector.score_unit:g}")
     record = {**inspector.record, "limits": asdict(limits), "threshold_moved": moved}
     record.pop("shrunk", None)  # its figures are those of the old threshold
-    inspector = inspector.but(
-        decision=inspector.decision.but(threshold=math.floor(at / inspector.score_unit)), record=record
-    )
+    steps = math.floor(round(at / inspector.score_unit, 3))  # a part's own score must not fall a step short
+    inspector = inspector.but(decision=inspector.decision.but(threshold=steps), record=record)
     if truth:
         record = {**record, "scores": score(truth, held_out_results(inspector), inspector.good, limits).to_json()}
     return inspector.but(record=record)

@@ -24,17 +24,18 @@ def threshold(
     """
     from ...models.inspector import Inspector
     from ...models.scoring import Score
-    from ..operating_point import move_threshold, threshold_of
+    from ..operating_point import move_threshold
 
     require((at, far, ndr) != (None, None, None), "say where the threshold should go: --at, or --far and --ndr")
     spare_inputs(output, model)
     before = Inspector.load(model)
     after = move_threshold(before, at=at, far=fraction(far), ndr=fraction(ndr))
     after.save(output)
+    old, new = ((each.decision.threshold or 0) * each.score_unit for each in (before, after))
     figures = after.record.get("scores", {})
     if as_json:
-        say_json({**figures, "model": output, "threshold": threshold_of(after)})
+        say_json({**figures, "model": output, "threshold": new})
         return
-    say(f"Moved the threshold from {threshold_of(before):.5g} to {threshold_of(after):.5g}. Wrote {output}.")
+    say(f"Moved the threshold from {old:.5g} to {new:.5g}. Wrote {output}.")
     if figures:
         say(f"The training parts, out of fold:\n{Score.from_json(figures).text()}")
