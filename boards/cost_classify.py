@@ -93,7 +93,7 @@ def _memory(depth: int, width: int, written: bool, ports: int, family: str) -> R
     if not written:
         worth, other = (
             depth * width / 16,
-            Resources(luts=round(width * rows * (1 if family == "ecp5" else 1.7)), ffs=width),
+            Resources(luts=round(width * rows * (1 if family == "ecp5" or rows == 1 else 1.5)), ffs=width),
         )
     elif family == "ecp5":
         worth = rows * ceil(width / 4) * 4

@@ -81,12 +81,11 @@ class Circuit(Pipeline):
         self, function: Callable[..., Any], operands: Sequence[Timed], low: int, high: int, luts: float | None = None
     ) -> Timed:
         """``luts`` is the cost of the function. Without it, the function is taken for an adder."""
-        if luts is None:
-            self.tally.adders += 1
-            luts = _shape(low, high).width
+        self.tally.adders += luts is None
+        cost = _shape(low, high).width if luts is None else luts
         time = max(operand.time for operand in operands)
         values = [self.at(operand, time) for operand in operands]
-        return self._register(lambda _: function(*values), time, (low, high), luts)
+        return self._register(lambda _: function(*values), time, (low, high), cost)
 
     def gather(
         self,
