@@ -23,6 +23,8 @@ from flawgate.models import HyperrectangleClassifier, Rules3Classifier
 def accuracy(name: str, rows: Any, labels: Any) -> None:
     estimators = {
         "boxes": HyperrectangleClassifier(),
+        "boxes on ranks": HyperrectangleClassifier(scaling="rank"),
+        "boxes on both scalings": HyperrectangleClassifier(scaling="both"),
         "the paper's boxes": HyperrectangleClassifier(form="paper"),
         "RULES-3": Rules3Classifier(),
         "SVC(C=10)": make_pipeline(StandardScaler(), SVC(C=10)),
@@ -31,9 +33,10 @@ def accuracy(name: str, rows: Any, labels: Any) -> None:
         folds = (StratifiedKFold(10, shuffle=True, random_state=seed) for seed in range(3))
         scores = [cross_val_score(estimator, rows, labels, cv=each).mean() for each in folds]
         print(f"{name}, {title}: {scores[0]:.3f} (mean of three shuffles {np.mean(scores):.3f})", flush=True)
-    fitted = estimators["boxes"].fit(rows, labels)
-    cost = least_cost(compile_for_board(fitted, rows), find_board(None))
-    print(f"{name}: {len(fitted.lows_)} boxes compile exactly, and fit ulx3s-85f with an estimated {cost}")
+    for title in "boxes", "boxes on both scalings":
+        fitted = estimators[title].fit(rows, labels)
+        cost = least_cost(compile_for_board(fitted, rows), find_board(None))
+        print(f"{name}: {len(fitted.lows_)} boxes compile exactly, and fit ulx3s-85f with an estimated {cost}")
 
 
 def speed(title: str, estimator: Any, rows: Any, labels: Any, memory: bool) -> None:

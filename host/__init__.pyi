@@ -5,6 +5,7 @@ from .data.read import read_data as read_data
 from .evaluation import evaluate as evaluate
 from .importing import compile_for_board as compile_for_board
 from .importing import load_estimator as load_estimator
+from .importing import read_sample as read_sample
 from .link.connection import Connection as Connection
 from .link.connection import connect as connect
 from .link.transport import LinkError as LinkError

@@ -1,8 +1,10 @@
 """Reading a fitted estimator from a file, and compiling it for a board."""
 
 import os
+import sys
 import zipfile
 from bisect import bisect_left
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -18,8 +20,12 @@ from ..models.errors import FlawgateError, require
 from ..models.inspector import Inspector
 from ..models.lowering.compiler import compile_estimator
 from ..models.lowering.native import as_classifier
-from ..models.lowering.sample import names_of
+from ..models.lowering.sample import Sample, names_of, spelled
 from ..models.lowering.wrappers import unwrap
+from .data.dataset import Dataset
+from .data.read import read_data
+from .data.sheet import SUFFIXES, read_sheet
+from .data.table import read_table
 
 LARGEST = 2**30
 """Bytes that an estimator's file may unpack to."""
@@ -29,6 +35,11 @@ TRUSTED = {
     "flawgate.models.learners.hyperrectangles.HyperrectangleClassifier",
     "flawgate.models.learners.rules3.Rules3Classifier",
     "flawgate.models.learners.templates.NearestTemplateClassifier",
+    "functools.partial",
+    "numpy.dtype",
+    "numpy.number",
+    "sklearn.compose._column_transformer.make_column_selector",
+    "sklearn.utils.validation.check_array",
     "lightgbm.basic.Booster",
     "lightgbm.sklearn.LGBMClassifier",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
@@ -38,6 +49,13 @@ TRUSTED = {
     "xgboost.sklearn.XGBRFClassifier",
 }
 """The types that fitted estimators hold, beyond those that skops trusts by itself. None runs code from the file."""
+TRUSTED_PACKAGES = (
+    "sklearn.feature_selection.",
+    "sklearn.metrics.",
+    "sklearn.model_selection.",
+    "sklearn.utils._metadata_requests.",
+)
+"""Of the scorers and splitters that a search keeps."""
 
 
 def load_estimator(path: str | os.PathLike[str]) -> Any:
@@ -75,6 +93,14 @@ def _extra(name: str) -> Any:
         raise FlawgateError(f"it needs {name}: pip install 'flawgate[{name}]'") from None
 
 
+def _trusted(name: str) -> bool:
+    module, _, own = name.rpartition(".")
+    if not name.startswith(TRUSTED_PACKAGES):
+        return name in TRUSTED
+    # Only what the module defines, not what it imports.
+    return getattr(getattr(sys.modules.get(module), own, None), "__module__", None) == module
+
+
 def _from_skops(path: Path) -> Any:
     import skops.io
 
@@ -82,25 +108,37 @@ def _from_skops(path: Path) -> Any:
         size = sum(member.file_size for member in archive.infolist())
     require(size <= LARGEST, f"it unpacks to more than the limit of {LARGEST >> 20} MiB")
     held = skops.io.get_untrusted_types(file=path)
-    strange = ", ".join(name for name in held if name not in TRUSTED)
-    advice = "If you trust it, load it in Python and call compile_estimator"
+    strange = ", ".join(name for name in held if not _trusted(name))
+    advice = "Of a search, save its best_estimator_ alone. Else, if you trust it, call compile_estimator in Python"
     require(not strange, f"it holds {strange}, which the command line does not open. {advice}")
     for library in {name.partition(".")[0] for name in held} & {"xgboost", "lightgbm"}:
         _extra(library)
     return skops.io.load(path, trusted=held)
 
 
-def columns_of(estimator: Any) -> tuple[str, ...]:
-    """The names of the columns that it takes, or x0, x1 … if it was fitted without any."""
-    first = unwrap(as_classifier(estimator)).first
-    return names_of(first) or unnamed(first.n_features_in_)
+def read_sample(path: str | os.PathLike[str], estimator: Any, floats: bool = False) -> Dataset:
+    """The estimator's columns of a table, in the types that it was fitted on.
 
-
-def with_integer_columns(table: Any) -> Any:
-    """A file has no types, so a column that holds only whole numbers is taken to be of integers."""
+    A file has no types, so unless ``floats``, a column that holds only whole numbers is taken to be of integers.
+    """
+    parts, path = unwrap(as_classifier(estimator)), Path(path)
+    names = names_of(parts.first) or unnamed(parts.first.n_features_in_)
+    if type(parts.first).__name__.startswith(("LGBM", "Native")) and path.suffix.lower() in SUFFIXES:
+        names = spelled(names, read_sheet(path, names).headings or ())
+    data = read_data(path, names=names, labelled=False)
+    table = data.parts
     numbers = table.select_dtypes("float")
-    whole = ((numbers == numbers.round()) & (numbers.abs() < 2**53)).all()
-    return table.astype(dict.fromkeys(whole.index[whole], np.int64))
+    whole = ((numbers == numbers.round()) & (numbers.abs() < 2**53)).all() & (not floats)
+    table = table.astype(dict.fromkeys(whole.index[whole], np.int64))
+    features = parts.features(Sample.of(table, parts.first).features())
+    nominal = {
+        each.name: each.categories for each in features if each.categories and isinstance(each.categories[0], str)
+    }
+    if nominal:  # read again as text, or "01" would be the number 1
+        table = table.assign(
+            **read_table(path, None, None, False, names, dict.fromkeys(names, ()) | nominal, ()).parts[list(nominal)]
+        )
+    return replace(data, parts=table)
 
 
 def compile_for_board(estimator: Any, X: Any, board: str | None = None, **options: Any) -> Inspector:

@@ -37,7 +37,10 @@ def describe(inspector: Inspector, most_boxes: int | None = None) -> dict[str, A
         ],
         "machines": machines,
         "decision": _decision(inspector),
-        "guards": [{"reason": guard.reason, "keeps": _guard(guard)} for guard in decision.guards],
+        "guards": [
+            {"reason": guard.reason, "passes_only": guard.passes_only, "keeps": _guard(guard)}
+            for guard in decision.guards
+        ],
     }
 
 
@@ -104,7 +107,7 @@ def _guard(guard: Guard) -> list[str]:
 
 def _conditions(vector: Any, lows: Any, highs: Any) -> list[str]:
     least, greatest = vector.bounds
-    closed = np.flatnonzero((lows > least) | (highs < greatest))
+    closed = np.flatnonzero((lows > least) | (highs < greatest)).tolist()
     return [_condition(vector, place, int(lows[place]), int(highs[place])) for place in closed]
 
 

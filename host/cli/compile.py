@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .options import Board, Json, open_data, spare_inputs
+from .options import Board, Json, spare_inputs
 from .output import say, say_json
 
 
@@ -32,15 +32,16 @@ def compile(
 ) -> None:
     """Turn a fitted estimator into a model that decides as it does."""
     from ...models.describe import import_summary
-    from ..importing import columns_of, compile_for_board, load_estimator, with_integer_columns
+    from ..importing import compile_for_board, load_estimator, read_sample
 
-    spare_inputs(output, estimator)
+    spare_inputs(output, estimator, data)
     fitted = load_estimator(estimator)
-    dataset = open_data(data, output, names=columns_of(fitted), labelled=False)
-    rows = dataset.parts if floats else with_integer_columns(dataset.parts)
+    dataset = read_sample(data, fitted, floats)
     names = None if labels is None else [name.strip() for name in labels.split(",")]
     with dataset.naming_parts():
-        inspector = compile_for_board(fitted, rows, board, good=good, labels=names, guard=guard, max_error=max_error)
+        inspector = compile_for_board(
+            fitted, dataset.parts, board, good=good, labels=names, guard=guard, max_error=max_error
+        )
     inspector.save(output)
     if as_json:
         say_json({"model": output, "board": inspector.board, **inspector.record["import"]})

@@ -40,7 +40,8 @@ def show(
         _say_machine(machine)
     say(f"\nDecision: {found['decision']}.")
     for guard in found["guards"]:
-        say("\n  ".join([f'\nGuard: rejects as "{guard["reason"]}" unless', *guard["keeps"]]))
+        whom = "a part that would pass" if guard["passes_only"] else "any part"
+        say("\n  ".join([f'\nGuard: rejects {whom} as "{guard["reason"]}" unless', *guard["keeps"]]))
     say(f"\nEstimated cost of the core on {cost['board']}:")
     if "refused" in cost:
         return say(cost["refused"])
@@ -85,7 +86,7 @@ def _say_machine(machine: dict[str, Any]) -> None:
     if start := amounts(machine["bias"]):
         say(f"  start with {start}")
     for box in machine["boxes"]:
-        say(f"  if {' and '.join(box['if']) or 'anything'} then {amounts(box['adds']) or 'nothing'}")
+        say(f"  if {' and '.join(box['if']) or 'anything'} then {amounts(box['adds']) or 'add 0'}")
     if unlisted := machine["entries"] - len(machine["boxes"]):
         say(f"  and {unlisted:,} more, which --all lists")
     if machine["nearest"]:

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from ..errors import FlawgateError, PartError, require
 from ..stage import Integers, Node, Vector, node, require_narrow
 
+BLOCK = 4096
+"""Rows that are coded at a time, so that a table stays in the cache while its columns are read."""
+
 
 class Column(Node):
     """One word of a row. ``missing`` is the word for an empty cell; without one, an empty cell is an error."""
@@ -27,6 +30,8 @@ class Column(Node):
 
     def words(self, values: NDArray[Any]) -> Integers:
         numbers = self.numbers(values)
+        if np.isfinite(numbers).all():
+            return self._code(numbers)
         absent = np.isnan(numbers)
         if self.missing is None:
             self._refuse(absent, values, "the value is missing")
@@ -40,7 +45,7 @@ class Column(Node):
 
     def numbers(self, values: NDArray[Any]) -> NDArray[np.float64]:
         if values.dtype.kind in "biuf":
-            return values.astype(np.float64)
+            return np.ascontiguousarray(values, np.float64)
         import pandas as pd
 
         numbers = np.asarray(pd.to_numeric(pd.Series(values, dtype=object), errors="coerce"), np.float64)
@@ -85,7 +90,9 @@ class FixedColumn(Column):
     def _code(self, numbers: NDArray[np.float64]) -> Integers:
         with np.errstate(over="ignore"):
             steps = np.rint(np.ldexp(numbers, self.exponent) * self.gain)
-        return np.clip(np.clip(steps, -(2.0**62), 2.0**62).astype(np.int64) - self.offset, self.low, self.high)
+        words = steps.clip(-(2.0**62), 2.0**62, out=steps).astype(np.int64)
+        words -= self.offset
+        return words.clip(self.low, self.high, out=words)
 
 
 @node("integer_column")
@@ -162,6 +169,8 @@ class RankColumn(Column):
         return f"how many of its {len(self.cuts)} cuts lie below the value"
 
     def _code(self, numbers: NDArray[np.float64]) -> Integers:
+        if len(self.cuts) <= 64:  # comparing with each is quicker than searching
+            return (numbers > self.thresholds[:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8).astype(np.int64)
         return np.searchsorted(self.thresholds, numbers).astype(np.int64)
 
 
@@ -240,7 +249,15 @@ class Row(Vector):
     def words(self, rows: Any) -> Integers:
         """From an array, or a DataFrame whose columns are matched by name, to (parts, size) words."""
         values = self.by_name(rows)
-        return np.stack([column.words(values[column.name]) for column in self.columns]).T
+        words = np.empty((self.size, len(values[self.columns[0].name])), np.int64)
+        for start in range(0, words.shape[1], BLOCK):
+            block = {name: np.ascontiguousarray(values[name][start : start + BLOCK]) for name in set(self.word_names)}
+            try:
+                for word, column in zip(words, self.columns, strict=True):
+                    word[start : start + BLOCK] = column.words(block[column.name])
+            except PartError as error:
+                raise PartError(start + error.index, error.cause) from None
+        return words.T
 
     def by_name(self, rows: Any) -> dict[str, NDArray[Any]]:
         headings = list(getattr(rows, "columns", ()))

@@ -55,7 +55,7 @@ class BoxVote(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with most votes. A row with none is "unknown", or -1 where the classes are numbers."""
         votes = self.class_votes(X)
-        return labels_or_unknown(self.classes_, votes.argmax(axis=1), ~votes.any(axis=1))
+        return labels_or_unknown(self.classes_, votes.argmax(axis=1), votes.max(axis=1) == 0)
 
     def _numbers(self, X: Any) -> Floats:
         return np.asarray(validate_data(self, X, reset=False, dtype=np.float64))
@@ -65,3 +65,11 @@ def halfway(lower: Any, upper: Any) -> Any:
     """A cut with ``lower <= cut < upper``, even between neighbouring floats."""
     middle = lower / 2 + upper / 2
     return np.where(middle < upper, middle, lower)
+
+
+def distinct_rows(rows: NDArray[Any], classes: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+    """The place of each row that is the first of its kind, and how many of its kind each class has."""
+    _, first, kinds = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+    counts = np.zeros((len(first), classes.max() + 1), np.int64)
+    np.add.at(counts, (kinds.ravel(), classes), 1)
+    return np.sort(first), counts[np.argsort(first)]

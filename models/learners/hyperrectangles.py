@@ -1,22 +1,27 @@
 """Hyperrectangles: a box around each training row, bounded by the rows of the other classes."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
+from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from ..classify.sums import blocks
 from ..errors import require
 from ..progress import task
-from .box_vote import BoxVote, Floats, halfway
+from .box_vote import BoxVote, Floats, distinct_rows, halfway
 
 Places = NDArray[np.intp]
 NEIGHBOURS = 8
 """Rows of its own class, nearest first, whose boxes a box tries to merge with."""
+_ranks = partial(rankdata, axis=0)
+SCALINGS: dict[str, list[Any]] = {"standard": [np.asarray], "rank": [_ranks], "both": [np.asarray, _ranks]}
 
 
 class HyperrectangleClassifier(BoxVote):
@@ -27,40 +32,55 @@ class HyperrectangleClassifier(BoxVote):
     two classes never overlap, and a row in no box is unknown.
 
     With ``merge``, neighbouring boxes of a class become their hull while it stays clear of the other classes: of
-    their rows in the open form, and of their boxes in the paper's. A box has a vote for each row that it was made from.
+    their rows in the open form, and of their boxes in the paper's. A box has one vote, and one more each time that the
+    rows it was made from double. Rows that are equal but differ in class all take their majority's.
+
+    ``scaling="rank"`` measures distances in each feature's ranks, which suits long tails. ``"both"`` lets both sets of
+    boxes vote, at twice the size.
     """
 
-    def __init__(self, form: str = "open", merge: bool = True) -> None:
+    def __init__(self, form: str = "open", merge: bool = True, scaling: str = "standard") -> None:
         self.form = form
         self.merge = merge
+        self.scaling = scaling
 
     def fit(self, X: Any, y: Any) -> Self:
         require(self.form in ("open", "paper"), f'form must be "open" or "paper", not {self.form!r}')
+        require(self.scaling in SCALINGS, f"scaling must be one of {tuple(SCALINGS)}, not {self.scaling!r}")
+        require((self.form, self.scaling) != ("paper", "both"), "two sets of the paper's boxes would overlap")
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, classes = np.unique(y, return_inverse=True)
         self.nearest_ = self.form == "open"
-        spread = X.std(axis=0)
-        scaled = (X - X.mean(axis=0)) / np.where(spread > 0, spread, 1)
-        lows, highs = np.full(X.shape, -np.inf), np.full(X.shape, np.inf)
-        counts = np.ones(len(X), np.int64)
+        first, counts = distinct_rows(X, classes)
+        views = (_standardised(view(X))[first] for view in SCALINGS[self.scaling])
+        grown = [self._grow(X[first], scaled, counts.argmax(axis=1)) for scaled in views]
+        self.lows_, self.highs_, self.votes_ = (np.concatenate(part) for part in zip(*grown, strict=True))
+        self.bias_ = np.zeros(len(self.classes_), np.int64)
+        return self
+
+    def _grow(self, rows: Floats, scaled: Floats, classes: Places) -> tuple[Floats, Floats, Any]:
+        lows, highs = np.full(rows.shape, -np.inf), np.full(rows.shape, np.inf)
+        counts = np.ones(len(rows), np.int64)
         cutters: dict[int, Places] = {}
-        with task("Growing boxes", len(X)) as advance:
-            for row, opponents in (_nearest_cutters if self.nearest_ else _all_cutters)(X, scaled, classes):
-                _cut(
-                    lows[row], highs[row], X[row], X[opponents], np.abs(scaled[opponents] - scaled[row]).argmax(axis=1)
-                )
+        with task("Growing boxes", len(rows)) as advance:
+            for row, opponents in (_nearest_cutters if self.nearest_ else _all_cutters)(rows, scaled, classes):
+                axes = np.abs(scaled[opponents] - scaled[row]).argmax(axis=1)
+                _cut(lows[row], highs[row], rows[row], rows[opponents], axes)
                 cutters[row] = opponents
                 advance(1)
         if self.merge:
-            obstacles = (np.nextafter(X, -np.inf), X) if self.nearest_ else (lows, highs)
+            obstacles = (np.nextafter(rows, -np.inf), rows) if self.nearest_ else (lows, highs)
             for own in range(len(self.classes_)):
                 _merge(lows, highs, counts, scaled, classes == own, obstacles, cutters)
         kept = np.flatnonzero(counts)
-        self.lows_, self.highs_ = lows[kept], highs[kept]
-        self.votes_ = counts[kept, None] * (classes[kept, None] == np.arange(len(self.classes_)))
-        self.bias_ = np.zeros(len(self.classes_), np.int64)
-        return self
+        votes = np.frexp(counts[kept])[1].astype(np.int64)
+        return lows[kept], highs[kept], votes[:, None] * (classes[kept, None] == np.arange(len(self.classes_)))
+
+
+def _standardised(rows: Floats) -> Floats:
+    spread = rows.std(axis=0)
+    return (rows - rows.mean(axis=0)) / np.where(spread > 0, spread, 1)
 
 
 def _cut(low: Floats, high: Floats, row: Floats, opponents: Floats, axes: Places) -> None:
@@ -75,7 +95,7 @@ def _all_cutters(rows: Floats, scaled: Floats, classes: Places) -> Iterator[tupl
     for own in np.unique(classes):
         others = np.flatnonzero(classes != own)
         theirs, every = scaled[others], np.arange(len(others))
-        for row in np.flatnonzero(classes == own):
+        for row in np.flatnonzero(classes == own).tolist():
             gaps = theirs - scaled[row]
             axes = np.abs(gaps).argmax(axis=1)
             gap = gaps[every, axes]
@@ -92,7 +112,7 @@ def _nearest_cutters(rows: Floats, scaled: Floats, classes: Places) -> Iterator[
         theirs, columns = scaled[others], np.ascontiguousarray(rows[others].T)
         for block in blocks(len(members), 1 + len(others)):
             for row, distances in zip(members[block], cdist(scaled[members[block]], theirs, "chebyshev"), strict=True):
-                inside = np.flatnonzero(distances)  # nothing can part a row from its equal
+                inside = np.flatnonzero(distances)  # scaling can make two close rows equal
                 cutters = []
                 while len(inside):
                     nearest = inside[distances.take(inside).argmin()]
@@ -114,8 +134,6 @@ def _merge(
     cutters: dict[int, Places],
 ) -> None:
     """Merges the boxes of one class in place. A box that is merged away is left with the count 0."""
-    from sklearn.neighbors import NearestNeighbors
-
     members = np.flatnonzero(own)
     if len(members) < 2:
         return
@@ -124,7 +142,7 @@ def _merge(
     starts, ends = (np.ascontiguousarray(side[~own].T) for side in obstacles)
     home = np.arange(len(lows))
 
-    def box_of(row: int) -> int:
+    def box_of(row: Any) -> int:
         while home[row] != row:
             home[row] = home[home[row]]
             row = home[row]

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_array, validate_data
 from ..classify.row import category_text
 from ..errors import require
 from ..progress import task
-from .box_vote import BoxVote, Floats, halfway
+from .box_vote import BoxVote, Floats, distinct_rows, halfway
 from .conjunction import best_conjunction
 
 OTHERWISE = ("nearest", "majority", "unknown")
@@ -72,13 +72,12 @@ class Rules3Classifier(BoxVote):
 
     def _induce(self, values: NDArray[np.intp], classes: NDArray[np.intp]) -> list[tuple[Any, list[int], int, int]]:
         """Each rule as an example, the attributes that it keeps of it, its class and the examples that it covers."""
-        examples, first, equal = np.unique(values, axis=0, return_index=True, return_inverse=True)
-        counts = np.zeros((len(examples), len(self.classes_)), np.int64)
-        np.add.at(counts, (equal.ravel(), classes), 1)
+        first, counts = distinct_rows(values, classes)
+        examples = values[first]
         majority, uncovered = counts.argmax(axis=1), np.ones(len(examples), bool)
         columns, rules = np.ascontiguousarray(examples.T), []
         with task("Finding rules", len(examples)) as advance:
-            for seed in np.argsort(first):
+            for seed in range(len(examples)):
                 if uncovered[seed]:
                     shared, ours = columns == columns[:, seed, None], majority == majority[seed]
                     attributes = best_conjunction(shared[:, ~ours], shared[:, ours & uncovered], self.min_conditions)
@@ -89,7 +88,7 @@ class Rules3Classifier(BoxVote):
         return rules
 
     def _nominal_places(self, table: NDArray[Any]) -> list[int]:
-        names = list(getattr(self, "feature_names_in_", ()))
+        names: list[str] = list(getattr(self, "feature_names_in_", ()))
         for each in self.nominal:
             require(each in names or each in range(table.shape[1]), f"nominal names {each!r}, which is no attribute")
         named = {names.index(each) if isinstance(each, str) else int(each) for each in self.nominal}
@@ -98,7 +97,7 @@ class Rules3Classifier(BoxVote):
 
     def _edges(self, place: int, column: Floats) -> Floats:
         if place in self.categories_:
-            return np.arange(len(self.categories_[place]) + 1) - 0.5
+            return np.arange(-0.5, len(self.categories_[place]), dtype=np.float64)
         distinct, counts = np.unique(column, return_counts=True)
         gaps = np.arange(len(distinct) - 1)
         if len(distinct) > self.ranges:

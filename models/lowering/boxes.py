@@ -122,7 +122,7 @@ def _intervals(read: tuple[int, ...], group: list[tuple[Floats, Floats, Floats]]
     holds = (lows[:, feature] < ends[:, None]) & (ends[:, None] <= highs[:, feature])
     lows, highs = (np.full((len(ends), lows.shape[1]), end) for end in (-np.inf, np.inf))
     lows[1:, feature], highs[:, feature] = ends[:-1], ends
-    return lows, highs, holds @ values
+    return lows, highs, holds.astype(np.float64) @ values
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ class WordBoxes:
         if self.trees is None or not self.trees.any():
             return Widths(self.rounded, {"bits": range(8, 41)}, exact=True)
         if len(self.lows) > MOST_TUNED or self.form.grain or near_tie is None:
-            return Widths(self.rounded, {"bits": [*range(4, 16), *range(16, 41, 2)]})
+            return Widths(self.rounded, {"bits": [*range(8, 16), *range(16, 41, 2)]})
         count = len(self.lows)
         rounding = Rounding(self._machine(np.eye(count), np.zeros(count)).evaluate(near_tie) == 1)
 
@@ -151,7 +151,7 @@ class WordBoxes:
             scale = self._scale(bits)
             return self._lowered(*rounding(self.weights * scale, self.form.bias * scale), scale)
 
-        return Widths(tuned, {"bits": [*(quarters / 4 for quarters in range(20, 64)), *range(16, 41, 2)]})
+        return Widths(tuned, {"bits": [*(quarters / 4 for quarters in range(32, 64)), *range(16, 41, 2)]})
 
     def rounded(self, bits: float) -> Lowered:
         """With leaf weights that are unsigned and about ``bits`` wide."""

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from .form import Sum, Widths
 from .native import as_classifier
 from .ranks import on_ranks, settle
 from .sample import Probes, Sample
-from .steps import through
 from .wrappers import unwrap
 
 
@@ -40,11 +39,9 @@ def compile_estimator(
     estimator = as_classifier(estimator)
     parts = unwrap(estimator)
     sample = Sample.of(X, parts.first)
-    features = sample.features()
-    for step in parts.steps:
-        features = through(step, features)
+    features = parts.features(sample.features())
+    sample = replace(sample, table=sample.table.astype({each.name: "category" for each in features if each.typed}))
     form: Any = parts.form
-    features = form.encode(features)
     numeric = {each.name for each in features} - {each.name for each in features if each.categories}
     if isinstance(form, Forest):
         form, features = settle(form, features)
@@ -62,8 +59,8 @@ def compile_estimator(
         form, sign = form.reversed(total=float(shares)), 1 if shares else -1
     parts = replace(parts, form=form)
 
-    boxes = on_ranks(form, features, sample.names) if isinstance(form, BoxSum) else None
-    family = boxes.widths() if boxes else form.widths(features, sample.names)
+    boxes: Any = on_ranks(form, features, sample.names) if isinstance(form, BoxSum) else None
+    family = boxes.widths() if boxes else cast(Any, form).widths(features, sample.names)
     with warnings.catch_warnings(action="ignore"):  # such as an encoder's, of categories in rows that we made up
         _check_sample(estimator, sample, family)
         judge = Judge(

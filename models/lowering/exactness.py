@@ -90,7 +90,8 @@ class Judge:
         places = {label: place for place, label in enumerate(self.form.rule.labels)}
         return np.array([places.get(label, len(places)) for label in self._predict(rows).tolist()])
 
-    def _differs(self, lowered: Lowered, rows: pd.DataFrame, expected: Integers) -> tuple[Any, Floats, Any]:
+    def _differs(self, lowered: Lowered, rows: pd.DataFrame, expected: Integers) -> tuple[Any, Any, Any]:
+        """For each row: whether its decision changes, its sums, and whether it is within the model's range."""
         inspector = Inspector(lowered.decision, tuple(range(len(lowered.labels))))
         values = inspector.trace(inspector.features(rows))
         outcome, _, reason = values[inspector.decision].T
@@ -118,7 +119,7 @@ def narrowest(family: Widths, judge: Judge, most_error: float) -> Verdict:
                 try:
                     best = attempt(places)
                 except FlawgateError as error:
-                    obstacle = f" ({error})"
+                    obstacle = f": {error}. Scale or thin out its features, or regularise it more"
                     break
                 if best:
                     for name in ranges if len(ranges) > 1 else ():

@@ -34,13 +34,15 @@ class Feature:
     """Rounding aside, the steps give slope × value + intercept, held to these limits."""
     blank: Any = np.nan
     """What an empty cell has become."""
-    categories: tuple[str, ...] | None = None
+    categories: tuple[Any, ...] | None = None
     table: Floats | None = None
     """What each category has become, and last any other value."""
     refuses: frozenset[str] = frozenset()
     """Which of "missing" and "other" values a step has refused."""
     sparse: bool = False
     """Whether it is in a sparse matrix, which leaves out zeros."""
+    typed: bool = False
+    """Whether the estimator needs the column to be of pandas' type "category"."""
 
     @property
     def name(self) -> str:
@@ -97,12 +99,14 @@ class Feature:
         known = {None if pd.isna(each) else category_text(each): float(values[k]) for k, each in enumerate(categories)}
         blank = known.get(None if pd.isna(self.blank) else category_text(self.blank), other)
         known.pop(None, None)
+        present = tuple(each for each in categories if not pd.isna(each))
+        require(len(known) == len(present), f'column "{self.name}" has two categories that are written alike')
         refused = {what for what, value in {"missing": blank, "other": other}.items() if value is None}
         return replace(
             self,
             dtype=np.dtype(np.float64),
             blank=np.nan if blank is None else blank,
-            categories=tuple(known),
+            categories=present,
             table=np.array([*known.values(), np.nan if other is None else other]),
             refuses=self.refuses | refused,
         )
@@ -112,7 +116,8 @@ class Feature:
         assert self.table is not None and self.categories is not None
         *known, other, missing = code(np.append(self.table, self.blank)).tolist()
         other, missing = (None if k in self.refuses else int(v) for k, v in (("other", other), ("missing", missing)))
-        return CategoryColumn(self.name, self.categories, other, missing, np.array(known).astype(np.int64))
+        texts = tuple(map(category_text, self.categories))
+        return CategoryColumn(self.name, texts, other, missing, np.array(known).astype(np.int64))
 
 
 def rounded_to(kind: Any) -> Step:

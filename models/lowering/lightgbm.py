@@ -1,5 +1,6 @@
 """LightGBM's trees, read from its text format, which alone holds every digit."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -44,15 +45,21 @@ def _forest(booster: Any, classes: Any = None) -> Forest:
         return raw @ combine[:, 0] if count == 2 else raw * share
 
     def encode(features: list[Feature]) -> list[Feature]:
-        stored, encoded = iter(booster.pandas_categorical or ()), []
-        for feature, info in zip(features, head["feature_infos"].split(), strict=True):
-            if booster.pandas_categorical and isinstance(feature.sample.dtype, pd.CategoricalDtype):
-                feature = feature.looked_up(next(stored), other=np.nan)
-            elif info != "none" and not info.startswith("[") and feature.table is None:
-                codes = [*map(int, info.split(":")), np.nan]
-                feature = feature.looked_up(codes, codes)
-            encoded.append(feature.then(lambda values: np.where(np.abs(values) <= TINY, 0, values)))
-        return encoded
+        features, stored = list(features), booster.pandas_categorical or []
+        # A numeric feature's entry is its range in brackets, and a categorical one's its codes.
+        codes = {k: info.split(":") for k, info in enumerate(head["feature_infos"].split()) if info[0] not in "[n"}
+        typed = [k for k, each in enumerate(features) if isinstance(each.sample.dtype, pd.CategoricalDtype)]
+        typed = (typed or list(codes)) if stored else []
+        require(
+            len(typed) == len(stored), f"LightGBM was fitted with {len(stored)} columns of the pandas type category"
+        )
+        for k, categories in zip(typed, stored, strict=True):
+            features[k] = replace(features[k].looked_up(categories, other=np.nan), typed=True)
+        for k in codes:
+            if features[k].table is None:
+                known = [*map(int, codes[k]), np.nan]
+                features[k] = features[k].looked_up(known, known)
+        return [each.then(lambda values: np.where(np.abs(values) <= TINY, 0, values)) for each in features]
 
     return Forest(
         trees=trees,

@@ -10,9 +10,12 @@ from ..classify.kernels import Linear
 from ..classify.row import Row
 from ..errors import require
 from ..stage import require_narrow
-from .affine import axis, range_guards, sample_window
+from .affine import HEADROOM, axis, range_guards, sample_window
 from .feature import Feature, Floats
 from .form import Lowered, Rule, Sum, Widths
+
+TIGHT = 1.25 / (1 + 2 * HEADROOM)
+"""The share of a window that leaves an eighth of the sample's range on each side."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,11 +25,15 @@ class LinearSum(Sum):
     def widths(self, features: list[Feature], names: tuple[str, ...]) -> Widths:
         used = np.flatnonzero(self.weights.any(axis=1)).tolist() or [0]
         features, exact = [features[place] for place in used], self.weights[used]
-        windows = [sample_window(each) if each.table is None else (0.0, 9.0) for each in features]
         pulls = np.abs(exact).max(axis=1) if exact.any() else np.ones(1)
-        widest = max(pull * (high - low) for pull, (low, high) in zip(pulls, windows, strict=True))
+        roomy = np.array([sample_window(each) if each.table is None else (0.0, 9.0) for each in features])
+        terms, middles = pulls * np.diff(roomy).ravel(), roomy.mean(axis=1, keepdims=True)
+        # Huge terms that cancel need nearly all of a sum's 62 bits, and then give up most of their headroom.
+        tight = middles + (roomy - middles) * np.minimum(1, terms.max() / terms * TIGHT)[:, None]
 
         def build(word_bits: int, weight_bits: int) -> Lowered:
+            windows = roomy if word_bits + weight_bits < 56 else tight
+            widest = (pulls * np.diff(windows).ravel()).max()
             # Rounding any word costs about 2^−word_bits of the widest term's range, and any weight 2^−weight_bits.
             steps = np.minimum(widest / pulls / 2**word_bits, np.diff(windows).ravel() / 2**6)
             axes = [axis(*each) for each in zip(features, windows, steps, strict=True)]
@@ -44,7 +51,7 @@ class LinearSum(Sum):
             machine = Linear(row, weights.astype(np.int64), bias.astype(np.int64))
             return Lowered(machine, self.rule, scale, lambda: bound, range_guards(row, axes))
 
-        return Widths(build, {"word_bits": range(10, 36), "weight_bits": range(6, 32)})
+        return Widths(build, {"word_bits": range(11, 37), "weight_bits": range(6, 32)})
 
 
 def linear_model(estimator: Any) -> LinearSum:

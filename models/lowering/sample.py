@@ -1,6 +1,7 @@
 """The user's sample rows, and the seeded probes that are made from them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,8 +35,7 @@ class Sample:
         headed = all(isinstance(heading, str) for heading in headings)
         require(len(set(headings)) == len(headings), "two columns of the sample have the same name")
         if names and headed:
-            spellings = {re.sub(r"\s", "_", heading): heading for heading in headings}  # as LightGBM stores them
-            names = tuple(name if name in headings else spellings.get(name, name) for name in names)
+            names = spelled(names, headings)
             for name in names:
                 require(name in headings, f'the estimator needs a column "{name}", and the sample has none')
             rows = rows[list(names)]
@@ -67,6 +67,12 @@ def names_of(estimator: Any) -> tuple[str, ...] | None:
     if names is None or list(names) == [f"Column_{place}" for place in range(len(names))]:  # LightGBM makes these up
         return None
     return tuple(map(str, names))
+
+
+def spelled(names: Sequence[str], headings: Sequence[str]) -> tuple[str, ...]:
+    """LightGBM stores a name with underscores for its spaces."""
+    spellings = {re.sub(r"\s", "_", heading): heading for heading in headings}
+    return tuple(name if name in headings else spellings.get(name, name) for name in names)
 
 
 def _plain(column: pd.Series) -> pd.Series:

@@ -21,8 +21,8 @@ Features = list[Feature]
 
 def through(step: Any, features: Features) -> Features:
     """The outputs of a fitted transformer that is given ``features``."""
-    if step is None or (isinstance(step, str) and step == "passthrough"):
-        return features
+    if step is None or isinstance(step, str):
+        return [] if step == "drop" else features
     if isinstance(step, SelectorMixin):
         return [features[place] for place in step.get_support(indices=True)]
     name = type(step).__name__
@@ -40,7 +40,7 @@ def _pipeline(pipeline: Any, features: Features) -> Features:
 
 def _side_by_side(weights: dict[str, float] | None, parts: list[tuple[str, Any, Features]]) -> Features:
     require(not weights, "transformer_weights cannot be compiled: leave them out")
-    return [each for _, step, inputs in parts if inputs and step != "drop" for each in through(step, inputs)]
+    return [each for _, step, inputs in parts if inputs for each in through(step, inputs)]
 
 
 def _column_transformer(step: Any, features: Features) -> Features:
@@ -99,7 +99,8 @@ def _scaled(scaler: Any, feature: Feature, kind: np.dtype[Any]) -> Feature:
     slope = (far - shift) / 2.0**400
     limits = np.array(feature.limits) * slope + shift
     if getattr(scaler, "clip", False):
-        limits = np.clip(limits, *getattr(scaler, "feature_range", (-1, 1)))
+        low, high = getattr(scaler, "feature_range", (-1, 1))
+        limits = np.clip(limits, low, high)
     line = {"slope": feature.slope * slope, "intercept": feature.intercept * slope + shift, "limits": tuple(limits)}
     return feature.then(partial(transform, scaler, kind), dtype=kind, **line)
 

@@ -94,7 +94,7 @@ def histogram_boosting(estimator: Any) -> Forest:
         left[nodes["is_leaf"] == 1] = -1
         missing_left = nodes["missing_go_to_left"] == 1
         return Tree(
-            left, right, feature, nodes["num_threshold"], missing_left, np.outer(nodes["value"], output), subsets
+            left, right, feature, nodes["num_threshold"], missing_left, nodes["value"][:, None] * output, subsets
         )
 
     outputs = np.eye(estimator.n_trees_per_iteration_)

@@ -9,9 +9,10 @@ from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils.validation import check_is_fitted
 
 from ..errors import FlawgateError, require
-from .feature import last_at_most
+from .feature import Feature, last_at_most
 from .form import Form
 from .readers import read
+from .steps import through
 
 THRESHOLDS = ("FixedThresholdClassifier", "TunedThresholdClassifierCV")
 
@@ -27,6 +28,12 @@ class Unwrapped:
     def first(self) -> Any:
         """What is given the user's rows, and so knows their columns."""
         return self.steps[0] if self.steps else self.core
+
+    def features(self, columns: list[Feature]) -> list[Feature]:
+        """What the form reads, given the user's columns."""
+        for step in self.steps:
+            columns = through(step, columns)
+        return self.form.encode(columns)
 
     def sums(self, rows: Any) -> np.ndarray:
         for step in self.steps:

@@ -99,7 +99,7 @@ def _categories(feature: Feature, stored: dict[str, Any]) -> Feature:
         typed = isinstance(feature.sample.dtype, pd.CategoricalDtype)
         require(typed or stored.get("values"), f'column "{feature.name}" must be of the pandas type category')
         known = stored.get("values") or list(feature.sample.cat.categories)
-    return feature.looked_up([*known, np.nan], [*range(len(known)), np.nan])
+    return replace(feature.looked_up([*known, np.nan], [*range(len(known)), np.nan]), typed=True)
 
 
 def _without_zeros(feature: Feature) -> Feature:

@@ -12,6 +12,7 @@ from flawgate.models import HyperrectangleClassifier, NearestTemplateClassifier,
     [
         HyperrectangleClassifier(),
         HyperrectangleClassifier(form="paper"),
+        HyperrectangleClassifier(scaling="both"),
         Rules3Classifier(),
         Rules3Classifier(min_conditions=2, otherwise="majority"),
         NearestTemplateClassifier(),

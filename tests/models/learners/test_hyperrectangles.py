@@ -31,10 +31,10 @@ def test_the_open_form_does_not_cut_for_an_opponent_that_is_already_outside():
     assert HyperrectangleClassifier("paper", merge=False).fit(rows, labels).highs_[0].tolist() == [1, 4.5]
 
 
-@given(st.integers(0, 999), st.sampled_from(["open", "paper"]), st.booleans())
-def test_each_row_lies_in_a_box_of_its_own_class_and_in_no_other(seed, form, merge):
+@given(st.integers(0, 999), st.sampled_from(["open", "paper"]), st.booleans(), st.sampled_from(["standard", "rank"]))
+def test_each_row_lies_in_a_box_of_its_own_class_and_in_no_other(seed, form, merge, scaling):
     rows, labels = random_examples(seed)
-    model = HyperrectangleClassifier(form, merge).fit(rows, labels)
+    model = HyperrectangleClassifier(form, merge, scaling).fit(rows, labels)
     assert np.array_equal(holds(model, rows) @ model.votes_ > 0, labels[:, None] == model.classes_)
 
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from fresh_inputs import assert_faithful, compiled, fresh
@@ -134,3 +136,18 @@ def test_the_gateware_decides_as_the_golden_model(estimator, kind):
     inspector = compiled(clone(estimator).fit(rows, Y[::6]), rows, good=1)
     check = verify(inspector, fresh(rows, 20), choose_plan(inspector, find_board(None), "simulate"), clocks=1500)
     assert check.vectors >= 20 and check.differences == []
+
+
+def test_the_manuals_example(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[3] / "docs/importing.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec(page.partition("```python")[2].partition("```")[0], {})
+    assert Inspector.load("part.flawgate").feature_names[0] == "mean radius"
+
+
+def test_huge_terms_that_cancel():
+    rng = np.random.default_rng(0)
+    start, length = rng.uniform(0, 1e7, 300), rng.uniform(0, 400, 300)
+    rows = np.c_[start, start + length]
+    estimator = linear_model.RidgeClassifier().fit(rows, (length + rng.normal(0, 40, 300)) // 150)
+    assert_faithful(estimator, compile_estimator(estimator, rows), rows, changes=0)
