@@ -14,6 +14,8 @@ import numpy as np
 from .errors import FlawgateError, require
 from .recipe import Condition, Recipe
 from .recipes.frame import eight_bits
+from .recipes.proportions import Proportions
+from .recipes.sizes import Sizes
 from .stage import Integers
 from .vision import operators, segmenting
 from .vision.arithmetic import Absolute, Between, Blend
@@ -21,7 +23,7 @@ from .vision.blobs import Blobs
 from .vision.extreme import Extreme
 from .vision.filter import Filter
 from .vision.lookup import Lookup
-from .vision.map import Map
+from .vision.map import WIDEST_WINDOW, Map
 from .vision.measure import Measure
 from .vision.measures import Feature
 from .vision.pixels import Camera, Pixels
@@ -32,9 +34,10 @@ from .vision.runs import Regions, Runs
 from .vision.table import Figure, Table
 from .vision.zone import Zone
 
-_PRIMITIVES = Pixels, Blend, Absolute, Between, Filter, Extreme, Lookup, Ratio, Root, Coordinate, Blobs, Runs, Regions
+_PRIMITIVES = Pixels, Blend, Absolute, Between, Filter, Extreme, Lookup, Ratio, Root, Coordinate
+_TABLES = Blobs, Runs, Regions, Sizes, Proportions
 OPERATORS: dict[str, Callable[..., Map | Table]] = {
-    **{primitive.kind: primitive for primitive in _PRIMITIVES},
+    **{primitive.kind: primitive for primitive in (*_PRIMITIVES, *_TABLES)},
     "eight_bits": eight_bits,
     **{
         name: function
@@ -47,6 +50,13 @@ OPERATORS: dict[str, Callable[..., Map | Table]] = {
 }
 _WANTED = {int: "a whole number", float: "a number", bool: "true or false", str: "text", dict: "a table"}
 MOST_ZONES = 1024
+_LIMITS = {
+    **dict.fromkeys(("size", "length"), range(1, WIDEST_WINDOW + 1)),
+    "divisor": range(1, 2**24),
+    "steps": range(257),
+    "halvings": range(15),
+}
+"""Of the arguments that an operator would spend time or memory on before any stage checks them."""
 
 
 def read_recipe(path: Path, camera: Camera, area: Zone) -> Recipe:
@@ -150,6 +160,8 @@ class _Reader:
             many = _known(key, asked, "key").kind == inspect.Parameter.VAR_POSITIONAL
             with _within(key):
                 values[key] = self.convert(value, Sequence[Map] if many else hints[key])
+                if hints[key] is int and (limits := _LIMITS.get(key)):
+                    require(value in limits, f"{value} is not from {limits[0]} to {limits[-1]}")
             if many:
                 return function(*values[key])
         for name, parameter in asked.items():
@@ -168,11 +180,11 @@ class _Reader:
             require(isinstance(value, list), f"{value!r} is not a list")
             return tuple(self.convert(item, get_args(hint)[0]) for item in value)
         kinds = get_args(hint) or (hint,)
-        if isinstance(value, str) and (Map in kinds or Table in kinds):
+        if isinstance(value, str) and (staged := [kind for kind in kinds if issubclass(kind, Map | Table)]):
             stage = _known(value, self.stages, "earlier entry of [maps]")
-            require(isinstance(stage, kinds), f'"{value}" is no {"map" if Map in kinds else "table"}')
+            require(isinstance(stage, kinds), f'"{value}" is no {staged[0].__name__.lower()}')
             return stage
-        wanted = " or ".join(_WANTED.get(kind, "a map's name") for kind in kinds if kind is not type(None))
+        wanted = " or ".join(_WANTED.get(kind, "the name of an entry") for kind in kinds if kind is not type(None))
         require(type(value) in kinds or (type(value) is int and float in kinds), f"{value!r} is not {wanted}")
         require(type(value) is not int or abs(value) < 2**62, f"{value} is too large")
         return value
@@ -200,5 +212,5 @@ def _known(name: Any, choices: Mapping[str, Any], what: str) -> Any:
 def _within(place: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, ArithmeticError, FlawgateError) as error:  # as from a window of size 0 or less
+    except (ValueError, ArithmeticError, FlawgateError) as error:  # as from an angle that is no number
         raise FlawgateError(f"{place}: {error}") from None
