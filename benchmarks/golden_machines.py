@@ -3,12 +3,12 @@
 import argparse
 
 import numpy as np
+from row_rates import host_rate
 from sklearn import datasets, ensemble, linear_model, tree
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from svm import host_rate
 from threadpoolctl import threadpool_limits
 
 from flawgate.models import compile_estimator

@@ -4,23 +4,21 @@ The rows are synthetic. The circuit's size and speed do not depend on their valu
 """
 
 import argparse
-import time
 from collections.abc import Callable
 from itertools import count
 
 import numpy as np
+from row_rates import host_rate, simulated_clocks
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from flawgate.boards import measure
-from flawgate.boards.cost_classify import classify_cost
 from flawgate.gateware.core import Core
 from flawgate.gateware.plan import Plan
 from flawgate.models import Inspector
 from flawgate.models.classify.decision import Decision
 from flawgate.models.classify.kernels import Kernels
 from flawgate.models.classify.row import FixedColumn, Row, unnamed
-from flawgate.sim.bench import Run, pack, run_bench, unpack
 
 VECTORS, FEATURES, HALVING, KERNEL_BITS, WEIGHT_BITS = 512, 32, 15, 14, 16
 
@@ -66,16 +64,6 @@ def matrix_product(svm: SVC) -> Callable[[np.ndarray], np.ndarray]:
     return predict
 
 
-def host_rate(predict: Callable[[np.ndarray], object], rows: np.ndarray) -> float:
-    """Decisions a second of CPU time, the best of 5."""
-    best = float("inf")
-    for _ in range(5):
-        start = time.process_time()
-        predict(rows)
-        best = min(best, time.process_time() - start)
-    return len(rows) / best
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lanes", type=int, default=8)
@@ -87,15 +75,7 @@ def main() -> None:
     changed = np.count_nonzero(inspector.predict(rows) != svm.predict(rows))
     print(f"the integer model changes {changed} of {len(rows)} decisions")
 
-    core, words = Core(inspector, plan), inspector.features(rows[:40])
-    beats = [pack(core.i.payload.shape(), row) for row in words]
-    (seen,) = run_bench(core, [Run(beats, len(beats))])
-    results = [unpack(core.o.payload.shape(), bits) for bits in seen.beats["o"]]
-    mismatches = sum(a != b for a, b in zip(results, inspector.decide(words).tolist(), strict=True))
-    clocks, latency = np.diff(seen.clocks["o"]).mean(), seen.clocks["o"][0] - seen.clocks["i"][0]
-    print(f"simulated: {clocks:g} clocks a decision, latency {latency}, {mismatches} mismatches in {len(beats)}")
-    print(f"estimated: {classify_cost(inspector, plan, 'ecp5')}", flush=True)
-
+    clocks = simulated_clocks(inspector, plan, rows[:40])
     report = measure(Core(inspector, plan), keep=options.keep)
     rate = report.fmax_mhz * 1e6 / clocks
     print(f"place-and-route estimate: {report}\ngateware: {rate / 1e6:.2f} M decisions/s")

@@ -3,17 +3,15 @@
 import argparse
 
 import numpy as np
+from row_rates import simulated_clocks
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import minmax_scale
 
 from flawgate.boards import choose_plan, find_board, measure
-from flawgate.boards.cost_classify import classify_cost
 from flawgate.gateware.axi import AxiCore
-from flawgate.gateware.core import Core
 from flawgate.models import compile_estimator
-from flawgate.sim.bench import Run, pack, run_bench, unpack
 
 MODELS = {"stumps": (100, 1), "trees": (20, 3)}
 """The number of trees and their depth."""
@@ -39,17 +37,10 @@ def main() -> None:
         print(f"{count} {name}: changes {changed[0]} of {len(test)} test rows, {changed[1]} of {len(between)} between")
 
         plan = choose_plan(inspector, find_board("ulx3s-85f"), "export")
-        core, words = Core(inspector, plan), inspector.features(test)
-        beats = [pack(core.i.payload.shape(), row) for row in words]
-        (seen,) = run_bench(core, [Run(beats, len(beats))])
-        results = [unpack(core.o.payload.shape(), bits) for bits in seen.beats["o"]]
-        mismatches = sum(a != b for a, b in zip(results, inspector.decide(words).tolist(), strict=True))
-        clocks, latency = np.diff(seen.clocks["o"]).mean(), seen.clocks["o"][0] - seen.clocks["i"][0]
-        print(f"  simulated: {clocks:g} clock a decision, latency {latency}, {mismatches} mismatches in {len(beats)}")
-        print(f"  estimated: {classify_cost(inspector, plan, 'ecp5')}")
+        clocks = simulated_clocks(inspector, plan, test)
         report = measure(AxiCore(inspector, plan, own_clock=False), seed=options.seed)
         per_lut = report.fmax_mhz * 1e3 / clocks / report.resources.luts
-        print(f"  place-and-route estimate: {report}; {per_lut:.0f} k decisions/s for each LUT", flush=True)
+        print(f"place-and-route estimate: {report}; {per_lut:.0f} k decisions/s for each LUT", flush=True)
 
 
 if __name__ == "__main__":

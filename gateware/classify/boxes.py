@@ -7,11 +7,10 @@ from amaranth.hdl import Mux
 
 from ...models.classify.boxes import Boxes
 from ...models.stage import Integers
-from ..layouts import shape_of
 from ..pipeline import Timed
 from .arithmetic import add, least, total
 from .chunks import Chunks
-from .circuit import Circuit, bits, constant
+from .circuit import Circuit, bits, constant, width_of
 from .folding import Folding
 from .logic import INPUTS, Bit, Logic
 from .lookups import Lookup, lookup_terms, tree_lookup
@@ -95,7 +94,7 @@ def _selected(logic: Logic, boxes: Boxes, run: Integers, weights: Integers, x: l
             path[:INPUTS] = [logic.all(path[:INPUTS])]
         holds.append(logic.all(path))
     low, high = min(0, int(weights[run].min())), max(0, int(weights[run].max()))
-    width = shape_of(low, high).width
+    width = width_of(low, high)
     digits = [logic.any([holds[k] for k in np.flatnonzero(weights[run] >> place & 1)]) for place in range(width)]
     number = logic.number(digits, high)
     return Timed(number.value.as_signed() if low < 0 else number.value, number.time, low, high)

@@ -10,7 +10,8 @@ from ...models.stage import Integers, Vector
 from ..layouts import shape_of
 from ..pipeline import Timed
 from .arithmetic import add, dot
-from .circuit import READ, Circuit, Span, bits, constant, moved, span_of
+from .circuit import Circuit, Span, bits, constant, moved, span_of
+from .tables import READ, stored
 from .words import Words
 
 
@@ -110,7 +111,7 @@ class Collected(Chunks):
         m.d.sync += [full.eq(self._present.value & (self._place == self.size - 1)), to.eq(Cat(self._chunk, filling))]
         m.d.sync += [filling.eq(filling ^ c.pulse(self._time).value), reading.eq(~filling)]
         c.spend(luts=3, ffs=len(to) + 3)
-        word = c.store(Cat(self._newest[::-1]), full, to, Cat(chunk.value[: len(self._chunk)], reading), 2 ** len(to))
+        word = stored(c, Cat(self._newest[::-1]), full, to, Cat(chunk.value[: len(self._chunk)], reading), 2 ** len(to))
         shape = self._newest[0].shape()
         parts = [word.word_select(place, shape.width) for place in range(self.size)]
         return self._timed([part.as_signed() if shape.signed else part for part in parts], time + READ)

@@ -6,23 +6,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-import numpy as np
-from amaranth.hdl import Cat, Const, Module, Mux, Shape, Signal
-from amaranth.lib.memory import Memory
+from amaranth.hdl import Const, Module, Mux, Shape, Signal
 
 from ...models.classify.room import Room
-from ...models.stage import Integers
 from ..layouts import shape_of
 from ..pipeline import Pipeline, Timed
 
 Span = tuple[int, int]
-
-READ = 2
-"""Clocks from an address to its word."""
-SHALLOW = 56
-"""Up to this depth, synthesis makes a read-only table of logic, and beyond it of block RAM."""
-_SLICE = 144
-"""Bits in the widest memory: whole blocks on every chip, and a short register in the loader."""
 
 
 @dataclass
@@ -41,18 +31,6 @@ class Tally:
     """By depth, width, whether they are written, and ports that read."""
 
 
-@dataclass(frozen=True)
-class Table:
-    """Learned constants that a load replaces: (rows, columns) ``values``, written through ``port``."""
-
-    values: Integers
-    widths: list[int]
-    port: Any
-
-    def words(self) -> list[int]:
-        return _words(self.values, self.widths)
-
-
 class Circuit(Pipeline):
     """A pipeline whose times count from ``start``, which pulses once for each part, ``interval`` or more clocks apart.
 
@@ -65,13 +43,14 @@ class Circuit(Pipeline):
         self.interval, self.room, self.sketch = interval, room, sketch
         self.start = Signal()
         self.tally = Tally()
-        self.tables: list[Table] = []
+        self.tables: list[Any] = []
+        """Those that a load writes, in its order."""
         self._pulses: dict[int, Any] = {0: self.start}
         self._steady: set[Timed] = set()
         self._ticks: dict[tuple[int, int], Timed] = {}
 
     def register(self, value: Any, time: int, low: int, high: int, enable: Any = None) -> Timed:
-        self.tally.delays += _shape(low, high).width
+        self.tally.delays += width_of(low, high)
         return self._register(lambda _: value, time, (low, high), 0, enable)
 
     def at(self, timed: Timed, time: int) -> Any:
@@ -82,7 +61,7 @@ class Circuit(Pipeline):
     ) -> Timed:
         """``luts`` is the cost of the function. Without it, the function is taken for an adder."""
         self.tally.adders += luts is None
-        cost = _shape(low, high).width if luts is None else luts
+        cost = width_of(low, high) if luts is None else luts
         time = max(operand.time for operand in operands)
         values = [self.at(operand, time) for operand in operands]
         return self._register(lambda _: function(*values), time, (low, high), cost)
@@ -180,46 +159,6 @@ class Circuit(Pipeline):
             self._ticks[time, period] = self.count(time - 1, period)
         return self.flag(lambda phase: phase < length, [self._ticks[time, period]], 2)
 
-    def table(self, address: Timed, values: Integers, room: Span | Sequence[Span] | None = None) -> list[Timed]:
-        """The columns of the row at ``address``. Learned ones state the ``room`` that a reloaded value may need."""
-        if self.room and room:
-            spans: Any = np.broadcast_to(np.array(room, object), (values.shape[1], 2)).tolist()
-        else:
-            room, spans = None, list(zip(values.min(axis=0).tolist(), values.max(axis=0).tolist(), strict=True))
-        columns = [constant(low) for low, _ in spans]
-        slices: list[list[int]] = [[]]
-        used = 0
-        for place in (place for place, (low, high) in enumerate(spans) if low < high):
-            width = _shape(*spans[place]).width
-            if used + width > _SLICE:
-                slices, used = [*slices, []], 0
-            slices[-1].append(place)
-            used += width
-        if len(values) > 1 and not room and len(values) <= SHALLOW:
-            address = Timed(self.at(address, address.time + 1), address.time, address.low, address.high)
-        for places in filter(None, slices):
-            widths = [_shape(*spans[place]).width for place in places]
-            word = self._read(address, values[:, places], widths, reloaded=bool(room))
-            for place, width, end in zip(places, widths, np.cumsum(widths).tolist(), strict=True):
-                part = word[end - width : end]
-                timed = Timed(part.as_signed() if spans[place][0] < 0 else part, address.time + READ, *spans[place])
-                columns[place] = self.steady(moved(timed, 0)) if len(values) == 1 else timed
-        return columns
-
-    def looked_up(self, addresses: Sequence[Timed], values: Integers) -> list[Timed]:
-        """The unsigned value at each address, from a memory for each two of them."""
-        top, time, found = int(values.max()), max(address.time for address in addresses), []
-        for start in range(0, len(addresses), 2):
-            both = [self.at(address, time) for address in addresses[start : start + 2]]
-            found += self._memory((len(values), _shape(0, top).width), both, values.tolist(), written=False)[1:]
-        return [Timed(self._registered(word), time + READ, 0, top) for word in found]
-
-    def store(self, value: Any, when: Any, to: Any, source: Any, depth: int) -> Any:
-        """Writes ``value`` at ``to``, and gives what is at ``source`` ``READ`` clocks later. The two must differ."""
-        port, word = self._memory((depth, len(value)), [source], [], written=True)
-        self.m.d.comb += [port.addr.eq(to), port.data.eq(value), port.en.eq(when)]
-        return self._registered(word)
-
     def spend(self, luts: float = 0, ffs: int = 0) -> None:
         """Counts logic that a block describes by itself."""
         self.tally.luts += luts
@@ -242,46 +181,6 @@ class Circuit(Pipeline):
                 self.m.d.sync += register.eq(value(register))
         return Timed(register, time + 1, *span)
 
-    def _read(self, address: Timed, values: Integers, widths: list[int], reloaded: bool) -> Any:
-        words = [0] if self.sketch else _words(values, widths)
-        if len(values) == 1:
-            port = word = Signal(sum(widths), init=words[0], reset_less=True, name="learned")
-            self.spend(ffs=len(word))
-        else:
-            port, word = self._memory((len(values), sum(widths)), [address.value], words, reloaded)
-            if reloaded or len(values) > SHALLOW:
-                word = self._registered(word)
-        if reloaded:
-            self.tables.append(Table(values, widths, port))
-        return word
-
-    def _memory(self, size: tuple[int, int], addresses: list[Any], words: list[int], written: bool) -> list[Any]:
-        """The write port, then the word at each address a clock later."""
-        depth, width = size
-        self.tally.memories[depth, width, written, len(addresses)] += 1
-        if self.sketch:
-            return [_Port(Signal(), Signal(), Signal()), *(_stand_in(width, False) for _ in addresses)]
-        # A combinational port and a register of our own, or synthesis adds a bypass around the block.
-        memory: Any = Memory(shape=width, depth=depth, init=words, attrs={"no_rw_check": 1})
-        self.m.submodules += memory
-        ports: list[Any] = [memory.write_port() if written else None]
-        for address in addresses:
-            read, word = memory.read_port(domain="comb"), Signal(width, reset_less=True)
-            self.m.d.comb += read.addr.eq(address)
-            self.m.d.sync += word.eq(read.data)
-            ports.append(word)
-        return ports
-
-    def _registered(self, word: Any) -> Any:
-        return self.register(word, 0, 0, 2 ** len(word) - 1).value
-
-
-@dataclass
-class _Port:
-    addr: Any
-    data: Any
-    en: Any
-
 
 def constant(value: int) -> Timed:
     return Timed(Const(value, _shape(value, value)), 0, value, value)
@@ -293,7 +192,11 @@ def moved(timed: Timed, time: int) -> Timed:
 
 
 def bits(timed: Timed) -> int:
-    return _shape(timed.low, timed.high).width
+    return width_of(timed.low, timed.high)
+
+
+def width_of(low: int, high: int) -> int:
+    return _shape(low, high).width
 
 
 def signed_span(width: int) -> Span:
@@ -302,10 +205,6 @@ def signed_span(width: int) -> Span:
 
 def span_of(values: Sequence[Timed]) -> Span:
     return min(value.low for value in values), max(value.high for value in values)
-
-
-def joined(values: Sequence[Timed]) -> Any:
-    return Cat(value.value for value in values)
 
 
 def _shape(low: int, high: int) -> Shape:
@@ -321,10 +220,3 @@ def _shapes(magnitude: int, signed: bool) -> Shape:
 @cache
 def _stand_in(width: int, signed: bool) -> Signal:
     return Signal(Shape(width, signed), name="sketched")
-
-
-def _words(values: Integers, widths: list[int]) -> list[int]:
-    words = np.zeros(len(values), object)
-    for column, width in zip(values.T[::-1], widths[::-1], strict=True):
-        words = words << width | column.astype(object) & (2**width - 1)
-    return words.tolist()

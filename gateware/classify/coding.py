@@ -5,7 +5,8 @@ import numpy as np
 from ...models.classify.coding import Coding
 from ..pipeline import Timed
 from .arithmetic import saturated, shifted_down, subtract
-from .circuit import READ, Circuit, bits, constant, signed_span
+from .circuit import Circuit, constant, signed_span
+from .tables import READ, row_at
 from .words import Words
 
 
@@ -34,14 +35,12 @@ def folded_coding(c: Circuit, coding: Coding, words: Words) -> Words:
     shifts = np.minimum(coding.shifts, most_shift) - least_shift
     columns = [np.ones_like(picks), coding.offsets, coding.gains, shifts]
     table = words.by_step(columns, [0, *(int(column[0]) for column in columns[1:])], places)
-    picked, offset, gain, shift = c.table(steps.index, table, room)
+    picked, offset, gain, shift = row_at(c, steps.index, table, room)
 
     difference = saturated(c, subtract(c, words.word, offset), reach)
     scaled = c.multiply(difference, gain).shifted_right(least_shift)
     code = shifted_down(c, scaled, shift, coding.bits)
-    time = max(code.time, READ + 1)
     present = Timed(c.later(steps.valid, READ).value & c.at(picked, READ), READ, 0, 1)
-    word = Timed(c.at(code, time), time, code.low, code.high)
-    if (word.low, word.high, bits(word)) != (0, 2**coding.bits - 1, len(word.value)):
-        word = c.register(word.value, time, 0, 2**coding.bits - 1)
+    time = max(code.time, READ)
+    word = Timed(c.at(code, time), time, 0, 2**coding.bits - 1)
     return Words(word, present, places, steps)

@@ -11,6 +11,7 @@ from .arithmetic import add, subtract
 from .circuit import Circuit, bits, constant, moved, span_of
 from .logic import Logic
 from .sums import Sums
+from .tables import row_at
 
 
 class Result(NamedTuple):
@@ -82,7 +83,7 @@ def _above(c: Circuit, decision: Decision, value: Timed) -> Timed:
     assert decision.threshold is not None
     cut = min(max(decision.threshold, value.low - 1), value.high)
     if c.room:
-        (threshold,) = c.table(constant(0), np.array([[cut]], object), (value.low - 1, value.high))
+        (threshold,) = row_at(c, constant(0), np.array([[cut]], object), (value.low - 1, value.high))
         return c.flag(lambda x, t: x > t, [value, threshold], bits(value) + 2)
     if c.interval > 1 or bits(value) > 16:
         return c.flag(lambda x: x > cut, [value], bits(value) + 2)

@@ -63,11 +63,8 @@ class Folding:
         """
         spare = self.rounds * self.lanes - len(entries)
         full = np.pad(entries, [(0, spare), (0, 0), (0, 0)], "edge" if repeat_last else "constant")
-        return (
-            full.reshape(self.rounds, self.lanes, *full.shape[1:])
-            .swapaxes(1, 2)
-            .reshape(-1, self.lanes * full.shape[2])
-        )
+        by_clock = full.reshape(self.rounds, self.lanes, *full.shape[1:]).swapaxes(1, 2)
+        return by_clock.reshape(-1, self.lanes * full.shape[2])
 
     def by_beat(self, values: Integers) -> Integers:
         """From (rows, sums) to (rows, beats, outputs). Spare sums are copies of the last, so they lose every tie."""

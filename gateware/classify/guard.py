@@ -6,6 +6,7 @@ from ...models.classify.guard import Guard
 from ..pipeline import Timed
 from .circuit import Circuit, bits, constant
 from .logic import Logic
+from .tables import row_at
 from .words import Words
 
 
@@ -24,7 +25,7 @@ def folded_guard(c: Circuit, guard: Guard, words: Words) -> Timed:
     highs = np.where(empty, low, np.minimum(guard.highs, high))
     if not c.room and np.all(lows <= guard.source.bounds[0]) and np.all(highs >= guard.source.bounds[1]):
         return constant(0)
-    floor, ceiling = c.table(steps.index, words.by_step([lows, highs], [low, high]), (low, high))
+    floor, ceiling = row_at(c, steps.index, words.by_step([lows, highs], [low, high]), (low, high))
     below = c.flag(lambda x, bound: x < bound, [word, floor], bits(word) + 2)
     above = c.flag(lambda x, bound: x > bound, [word, ceiling], bits(word) + 2)
     return c.gather(lambda old, first, a, b: old & ~first | a | b, [steps.first, below, above], (0, 1), 1, steps.valid)

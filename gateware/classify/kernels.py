@@ -11,6 +11,7 @@ from .chunks import Chunks
 from .circuit import Circuit, bits, constant, span_of
 from .folding import Folding
 from .sums import Sums, entry_table, for_each_beat, over_chunks, over_rounds, weighted_sums
+from .tables import looked_up, row_at
 
 _LISTED = 6
 """With no more bits of fraction than this, a table of every kernel value is cheaper than a multiplier."""
@@ -33,7 +34,7 @@ def baked_linear(c: Circuit, machine: Linear, x: list[Timed]) -> list[Timed]:
 
 def folded_kernels(c: Circuit, machine: Kernels, fold: Folding, chunks: Chunks) -> Sums:
     """Each lane has a multiplier for each feature or pair of its span, one to interpolate, and one for each output."""
-    halving = c.table(constant(0), np.array([[machine.halving]]), (0, 55))[0] if c.room else None
+    halving = row_at(c, constant(0), np.array([[machine.halving]]), (0, 55))[0] if c.room else None
     kernels = [_kernel(c, machine, distance, halving) for distance in _folded_distances(c, machine, fold, chunks)]
     return weighted_sums(c, fold, machine, kernels, machine.weights)
 
@@ -98,7 +99,7 @@ def _tabled_squares(c: Circuit, x: list[Timed], s: list[Timed]) -> Timed:
     """Σ (x − s)². A negative difference wraps around to the end of the table."""
     most = 2 ** span_of(x)[1].bit_length() - 1
     differences = [c.step(lambda a, b: a - b, pair, 0, 2 * most + 1) for pair in zip(x, s, strict=True)]
-    return total(c, c.looked_up(differences, np.r_[: most + 1, 0, -most:0] ** 2))
+    return total(c, looked_up(c, differences, np.r_[: most + 1, 0, -most:0] ** 2))
 
 
 def _unpaired(c: Circuit, machine: Distances, fold: Folding, chunks: Chunks, products: list[Timed]) -> list[Timed]:
@@ -110,11 +111,11 @@ def _unpaired(c: Circuit, machine: Distances, fold: Folding, chunks: Chunks, pro
     own = chunks.paired_squares(top)
     time = max(own.time + 2, *(product.time for product in products)) - 1
     own = c.keep(c.hold(own, time - 1))
-    stored = ((vectors[..., ::2] + vectors[..., 1::2]) ** 2).sum(axis=(1, 2))
-    stored[np.arange(len(stored)) % fold.lanes >= len(products)] = 0
+    constants = ((vectors[..., ::2] + vectors[..., 1::2]) ** 2).sum(axis=(1, 2))
+    constants[np.arange(len(constants)) % fold.lanes >= len(products)] = 0
     return [
         c.step(lambda both, w: both - w.shift_left(1), [add(c, own, lane[0]), product], 0, machine.farthest)
-        for lane, product in zip(entry_table(c, fold, time, stored[:, None, None], (0, top)), products, strict=False)
+        for lane, product in zip(entry_table(c, fold, time, constants[:, None, None], (0, top)), products, strict=False)
     ]
 
 
@@ -134,7 +135,7 @@ def _kernel(c: Circuit, machine: Kernels, distance: Timed, halving: Timed | None
         return Timed(position.value[start : start + high.bit_length()], position.time, 0, high) if high else constant(0)
 
     def listed(address: Timed, *columns: Integers) -> list[Timed]:
-        return c.table(address, np.stack(columns, axis=1)[: 2 ** address.high.bit_length()])
+        return row_at(c, address, np.stack(columns, axis=1)[: 2 ** address.high.bit_length()])
 
     step_bits = fraction - machine.segment_bits
     if fraction <= _LISTED or step_bits <= 0:

@@ -5,7 +5,8 @@ from typing import Any
 from amaranth.hdl import Cat, Mux, Signal
 from amaranth.lib import data
 
-from .circuit import Circuit, Table
+from .circuit import Circuit
+from .tables import Table, write
 
 LOAD_LAYOUT = data.StructLayout({"byte": 8, "first": 1})
 """A byte of an image. ``first`` is set on its first byte."""
@@ -37,12 +38,12 @@ def loader(c: Circuit, fingerprint: bytes, payload: Any, taken: Any, loaded: Any
                 if number < FINGERPRINT:
                     m.d.comb += wrong.eq(word[:8] != fingerprint[number])
     for number, table in enumerate(c.tables, FINGERPRINT):
-        write = arrived & last_byte & (section == number)
+        complete = arrived & last_byte & (section == number)
         if len(table.values) == 1:
-            with m.If(write):
+            with m.If(complete):
                 m.d.sync += table.port.eq(word)
         else:
-            m.d.comb += [table.port.addr.eq(row), table.port.data.eq(word), table.port.en.eq(write)]
+            write(c, table.port, row, word, complete)
 
     m.d.sync += arrived.eq(taken)
     with m.If(arrived & (section != idle)):

@@ -11,8 +11,9 @@ from ...models.stage import Integers
 from ..layouts import shape_of
 from ..pipeline import Timed
 from .arithmetic import dot
-from .circuit import READ, SHALLOW, Circuit, Span, constant, moved, signed_span
+from .circuit import Circuit, Span, constant, moved, signed_span
 from .folding import Folding
+from .tables import READ, SHALLOW, row_at, stored
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def entry_table(
         address = constant(0)
         if len(table) > 1:
             address = c.count(time - READ, len(table), c.tick(time - READ, fold.period, clocks))
-        row += c.table(address, part, room * (fold.lanes // groups) if isinstance(room, list) else room)
+        row += row_at(c, address, part, room * (fold.lanes // groups) if isinstance(room, list) else room)
     return [row[start : start + columns] for start in range(0, len(row), columns)]
 
 
@@ -91,7 +92,7 @@ def over_rounds(
 ) -> Sums:
     """Joins each round's ``totals`` to the sums so far, which go round in registers or, if many, in a memory."""
     time = max(READ + 2, *(value.time for value in totals))
-    starts = c.table(_beat(c, fold, time - READ), fold.by_beat(initial[None])[0], span)
+    starts = row_at(c, _beat(c, fold, time - READ), fold.by_beat(initial[None])[0], span)
     busy = moved(c.tick(time, fold.period, fold.beats), time)
     anew = anew or first_round(c, fold, time)
     shape = shape_of(*span)
@@ -103,7 +104,7 @@ def over_rounds(
         back = summed.value
         if fold.beats > READ + 2:
             to, source = (_beat(c, fold, at).value for at in (time + 1, time - READ))
-            back = c.store(back, c.at(busy, time + 1), to, source, fold.beats)
+            back = stored(c, back, c.at(busy, time + 1), to, source, fold.beats)
         else:
             for _ in range(fold.beats - 1):
                 back = c.register(back, time, *span, busy.value).value

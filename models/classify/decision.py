@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -44,7 +45,7 @@ class Decision(Vector):
     threshold: int | None = None
     guards: tuple[Guard, ...] = ()
     good: int | None = None
-    room: tuple[int, ...] = ()
+    room: tuple[Any, ...] = ()
     """What a reloadable circuit reserves for a retrained model: see ``Room``. It changes no result."""
 
     def check(self) -> None:
@@ -56,6 +57,10 @@ class Decision(Vector):
         require(self.apart is None or self.rule == "threshold" or self.outcomes > 1, "the decision needs two classes")
         if self.rule == "vote":
             require(len(self.pairs) == self.sum_count and self.threshold is None, "a vote needs a sum for each pair")
+        if self.room:
+            require(len(self.room) == 7, "the room that the decision keeps is damaged")
+            fits = self.room[0] <= self.score_span[0] and self.score_span[1] <= self.room[1]
+            require(fits, "the model's scores have a wider range than there is room for")
 
     @property
     def sum_count(self) -> int:
@@ -85,16 +90,20 @@ class Decision(Vector):
         return self.rule in ("argmin", "nearest")
 
     @cached_property
-    def bounds(self) -> tuple[Integers, Integers]:
+    def score_span(self) -> tuple[int, int]:
+        """The least and greatest score, a bad frame's included."""
         lows, highs = np.concatenate([machine.bounds for machine in self.machines], axis=1)
         low, high = (0, self.outcomes - 1) if self.rule == "vote" else (lows.min(), highs.max())
-        if self.room:
-            low, high = self.room[:2]
-        elif self.rule == "threshold":
+        if self.rule == "threshold":
             low, high = lows[0], highs[0]
         elif self.apart is not None:
             low, high = low - high, high - low
-        return np.array([0, min(low, 0), 0]), np.array([self.outcomes, max(high, 0), len(self.reasons) - 1])
+        return min(int(low), 0), max(int(high), 0)
+
+    @cached_property
+    def bounds(self) -> tuple[Integers, Integers]:
+        low, high = self.room[:2] or self.score_span
+        return np.array([0, low, 0]), np.array([self.outcomes, high, len(self.reasons) - 1])
 
     def evaluate(self, *inputs: Integers) -> Integers:
         sums = np.concatenate(inputs[: len(self.machines)], axis=1)

@@ -31,8 +31,10 @@ class Room(NamedTuple):
 
 def room_of(decision: Decision) -> Room:
     """The room that the decision keeps, or else just what it needs."""
-    kept: Any = decision.room
-    return Room(*kept) if kept else _needs(decision)
+    needs = _needs(decision)
+    room = Room(*decision.room) if decision.room else needs
+    _require_fit(needs, room)
+    return room
 
 
 def keep_room(inspector: Inspector, like: Inspector | None = None, entries: int = 0) -> Inspector:
@@ -54,12 +56,7 @@ def keep_room(inspector: Inspector, like: Inspector | None = None, entries: int 
         room = room_of(like.decision)
         for (what, new), (_, old) in zip(_frame(inspector).items(), _frame(like).items(), strict=True):
             require(new == old, f"the new model differs from the one that it must replace in {what}")
-        for count, capacity in zip(needs.entries, room.entries, strict=True):
-            require(count <= capacity, f"the new model has {count} entries, and there is room for {capacity}")
-        for what, need, kept in zip(("sums", "weights", "offsets", "gains"), needs[2:6], room[2:6], strict=True):
-            require(need <= kept, f"the new model's {what} need {need} bits, and there is room for {kept}")
-        fits = room.score_low <= needs.score_low and needs.score_high <= room.score_high
-        require(fits, "the new model's scores have a wider range than there is room for")
+        _require_fit(needs, room)
     return inspector.but(decision=decision.but(room=tuple(room)))
 
 
@@ -73,14 +70,20 @@ def entries_of(machine: Any) -> int:
     return len(machine.weights if isinstance(machine, Boxes | Kernels | Linear) else machine.vectors)
 
 
+def _require_fit(needs: Room, room: Room) -> None:
+    require(len(needs.entries) == len(room.entries), "the model keeps room for another number of machines")
+    for count, capacity in zip(needs.entries, room.entries, strict=True):
+        require(count <= capacity, f"the model has {count} entries, and there is room for {capacity}")
+    for what, need, kept in zip(("sums", "weights", "offsets", "gains"), needs[2:6], room[2:6], strict=True):
+        require(need <= kept, f"the model's {what} need {need} bits, and there is room for {kept}")
+
+
 def _needs(decision: Decision) -> Room:
     stages = in_order([decision], stop=lambda stage: isinstance(stage, Row | Measures))
     codings = [stage for stage in stages if isinstance(stage, Coding)]
     weighted = [stage for stage in stages if isinstance(stage, Boxes | Kernels | Linear)]
-    lows, highs = decision.but(room=()).bounds
     return Room(
-        int(lows[1]),
-        int(highs[1]),
+        *decision.score_span,
         _signed_bits([end for machine in decision.machines for end in machine.bounds]),
         _signed_bits([machine.weights for machine in weighted]),
         _signed_bits([end for coding in codings for end in (coding.offsets, coding.source.bounds[1][coding.picks])]),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from random_inspectors import inspector_of, random_machine, row_of, values_of
 
-from flawgate.models.classify.room import keep_room, shape_hash
+from flawgate.models.classify.room import keep_room, room_of, shape_hash
 from flawgate.models.errors import FlawgateError
 from flawgate.models.inspector import Inspector
 
@@ -33,3 +33,11 @@ def test_a_retrained_model_takes_the_old_shape_and_keeps_its_results(tmp_path):
 def test_a_model_that_does_not_fit_is_refused_with_the_cause(change, named):
     with pytest.raises(FlawgateError, match=named):
         keep_room(model(**change), like=keep_room(model()))
+
+
+def test_room_that_a_changed_machine_has_outgrown_is_an_error_and_no_silent_wrap():
+    decision = keep_room(model()).decision
+    with pytest.raises(FlawgateError, match="scores"):
+        decision.but(machines=model(weight_bits=20).decision.machines)
+    with pytest.raises(FlawgateError, match="weights"):
+        room_of(decision.but(machines=model(weight_bits=9).decision.machines))
