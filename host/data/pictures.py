@@ -1,6 +1,7 @@
 """Picture files, as the samples that they store: nothing is scaled, and a damaged file is an error."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -51,8 +52,12 @@ def read_picture(path: str | os.PathLike[str], channels: int | None = None) -> N
     """
     with _opened(path) as image:
         image.verify()  # a PNG's checksums, which decoding skips
+        if image.format in ("JPEG", "MPO"):
+            _verify_jpeg(path)
     with _opened(path) as image:
         if _is_deep(image) and (image.format == "PPM" or image.mode not in _GREY_MODES):
+            planar = _tag(image, ExifTags.Base.PlanarConfiguration) == 2
+            require(not planar, "it stores each 16-bit colour apart; save it interleaved, or as PNG")
             samples = _decode_deep(path)
         else:
             ImageOps.exif_transpose(image, in_place=True)
@@ -60,6 +65,8 @@ def read_picture(path: str | os.PathLike[str], channels: int | None = None) -> N
                 samples = np.asarray(image)
                 require(samples.min() >= 0 and samples.max() < 2**16, "its samples are not of 8 to 16 unsigned bits")
                 samples = samples.astype(np.uint16)
+                if _tag(image, ExifTags.Base.PhotometricInterpretation) == 0:  # 0 is white
+                    samples = ~samples
             else:
                 samples = np.asarray(image.convert("L" if image.mode in _GREY_MODES else "RGB"))
     if channels == 3:
@@ -118,6 +125,22 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[ImageFile.ImageFile]:
         ) from error
 
 
+def _verify_jpeg(path: str | os.PathLike[str]) -> None:
+    """Where data is lost, Pillow paints grey and says nothing."""
+    import simplejpeg
+
+    try:
+        simplejpeg.decode_jpeg(Path(path).read_bytes(), "GRAY", min_height=1, min_width=1, strict=True)
+    except ValueError as error:
+        # Its other complaints are of padding and odd headers, which many cameras write.
+        if re.search("premature|bad (huffman|arithmetic)|instead of RST", str(error), re.IGNORECASE):
+            raise
+
+
+def _tag(image: Any, tag: int) -> Any:
+    return image.tag_v2.get(tag) if image.format == "TIFF" else None
+
+
 def _is_deep(image: Any) -> bool:
     """Whether the file has more than 8 bits a sample. Pillow's mode hides that for colour."""
     if image.mode.startswith("I") or not image.tile:
@@ -125,7 +148,7 @@ def _is_deep(image: Any) -> bool:
     layout = image.tile[0].args
     if image.format == "PPM":
         return isinstance(layout, tuple) and isinstance(layout[-1], int) and layout[-1] > 255
-    return image.format in ("PNG", "TIFF") and ";16" in str(layout)
+    return ";16" in layout if image.format == "PNG" else 16 in (_tag(image, ExifTags.Base.BitsPerSample) or ())
 
 
 def _decode_deep(path: str | os.PathLike[str]) -> NDArray[Any]:

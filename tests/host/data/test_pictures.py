@@ -100,6 +100,38 @@ def test_truncated_picture_is_refused_by_name(tmp_path, suffix, samples, kept):
         read_picture(tmp_path / f"cut{suffix}")
 
 
+@pytest.mark.parametrize("ending", [b"\xff\xd9", bytes(9000)], ids=["closed", "zeros"])
+def test_jpeg_that_lost_its_second_half_is_refused(tmp_path, ending):
+    whole = cv2.imencode(".jpg", np.tile(GREY, (4, 4)))[1].tobytes()
+    (tmp_path / "a.jpg").write_bytes(whole[: len(whole) // 2] + ending)
+    with pytest.raises(FlawgateError, match="cut short"):
+        read_picture(tmp_path / "a.jpg")
+
+
+@pytest.mark.parametrize("mode", ["RGB", "CMYK"])
+def test_jpeg_with_a_cameras_padding_is_read(tmp_path, mode):
+    Image.fromarray(COLOUR).convert(mode).save(tmp_path / "a.jpg")
+    (tmp_path / "b.jpg").write_bytes((tmp_path / "a.jpg").read_bytes()[:-2] + bytes(40) + b"\xff\xd9 trailer")
+    assert_reads(tmp_path / "b.jpg", read_picture(tmp_path / "a.jpg"))
+
+
+def with_tag(content, tag, old, new):
+    before, after = (struct.pack("<HHIH", tag, 3, 1, value) for value in (old, new))
+    assert before in content
+    return content.replace(before, after)
+
+
+def test_deep_tiff_in_which_zero_is_white(tmp_path):
+    (tmp_path / "a.tif").write_bytes(with_tag(cv2.imencode(".tif", DEEP_GREY)[1].tobytes(), 262, 1, 0))
+    assert_reads(tmp_path / "a.tif", 65535 - DEEP_GREY)
+
+
+def test_deep_colour_in_planes_is_refused(tmp_path):
+    (tmp_path / "a.tif").write_bytes(with_tag(cv2.imencode(".tif", DEEP_COLOUR)[1].tobytes(), 284, 1, 2))
+    with pytest.raises(FlawgateError, match="each 16-bit colour apart"):
+        read_picture(tmp_path / "a.tif")
+
+
 def test_png_with_a_flipped_bit_is_refused(tmp_path):
     content = cv2.imencode(".png", GREY, [cv2.IMWRITE_PNG_COMPRESSION, 0])[1]
     content[len(content) // 2] ^= 1
