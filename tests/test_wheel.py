@@ -41,9 +41,9 @@ def test_installed_package_trains_verifies_runs_and_builds(tmp_path, source):
     def flawgate(line):
         return json.loads(run(tmp_path, programs / "flawgate", *line.split(), "--json"))
 
-    run(tmp_path, programs / "python", "-m", "flawgate.host.synthetic", "parts", "--good", "30", "--flawed", "12")
-    assert flawgate("train parts -o m.flawgate --board icebreaker --features 2")["auc"] > 0.9
-    assert flawgate("evaluate m.flawgate parts --report report.html")["rows"] == 42
+    run(tmp_path, programs / "python", "-m", "flawgate.host.synthetic", "parts")
+    assert flawgate("train parts -o m.flawgate --board icebreaker")["auc"] > 0.9
+    assert flawgate("evaluate m.flawgate parts --report report.html")["rows"] == 80
     assert flawgate("verify m.flawgate parts --clocks 5000")["mismatches"] == 0
     assert flawgate("run m.flawgate parts")["mismatches"] == 0
     assert (tmp_path / flawgate("build m.flawgate -o built")["bitstream"]).stat().st_size > 100_000
