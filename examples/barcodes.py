@@ -1,4 +1,4 @@
-"""Which enrolled barcode it is. The pictures are synthetic, and the codes are from the range kept for shops' own use."""
+"""Which enrolled barcode it is. The pictures are synthetic, and the codes are of the range for use within a shop."""
 
 from typing import Any
 

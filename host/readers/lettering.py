@@ -104,5 +104,5 @@ def _photographed(ink: NDArray[np.uint8], height: int, random: np.random.Generat
     paper = random.uniform(90, 250)
     depth = paper * random.uniform(0.45, 0.9)
     grey = paper - depth * seen
-    grey *= np.linspace(*random.uniform(0.8, 1.1, 2), seen.shape[1])
+    grey *= np.linspace(random.uniform(0.8, 1.1), random.uniform(0.8, 1.1), seen.shape[1])
     return np.clip(grey + random.normal(0, depth * random.uniform(0.01, 0.06), seen.shape), 0, 255).astype(np.uint8)

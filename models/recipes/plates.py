@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import require
-from ..recipe import Recipe
+from ..recipe import Condition, Recipe
 from ..stage import Integers, node
 from ..vision import operators as op
 from ..vision import segmenting as seg
@@ -17,6 +17,7 @@ from ..vision.filter import Filter
 from ..vision.map import Map
 from ..vision.measure import Measure
 from ..vision.pixels import Camera
+from ..vision.place import Coordinate
 from ..vision.runs import PLACE
 from ..vision.table import Figure, HostTable, Records, Spans
 from ..vision.zone import WHOLE, Zone
@@ -30,6 +31,7 @@ DARK_LEVELS, BRIGHT_LEVEL = (5, 8, 11), 8
 """Sixteenths of the strongest ink nearby. A low one keeps a faint character whole, and a high one parts neighbours."""
 LEAST_INK = 10
 SLOPE_BITS = 8
+NO_CUT_OUT = "not one character: use flawgate read"
 
 
 @node("character_boxes")
@@ -72,7 +74,12 @@ def recipe(camera: Camera, area: Zone) -> Recipe:
     }
     measures = (Measure(f"{a}.{b}", edges, "mean", zone) for a, edges in strokes.items() for b, zone in zones.items())
     boxes = Figure("boxes", CharacterBoxes(tuple(dark), bright))
-    return Recipe(tuple(measures), (boxes,), named={"smooth": smooth, **inks, **strokes})
+    # Given a whole plate, as by `predict`, it must not name it as one character.
+    cut = tuple(
+        Condition(Measure(f"last.{axis}", Coordinate(smooth, axis), "maximum"), side - 1, side - 1, NO_CUT_OUT)
+        for axis, side in zip("xy", CUT_SIZE, strict=True)
+    )
+    return Recipe(tuple(measures), (boxes,), conditions=cut, named={"smooth": smooth, **inks, **strokes})
 
 
 def _ink(depth: Map, level: int) -> Map:

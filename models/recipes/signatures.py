@@ -3,10 +3,12 @@
 Nothing depends on where a stroke lies, so a writer is known in words that training never saw.
 """
 
+import math
+
 import numpy as np
 
 from ..errors import require
-from ..recipe import Recipe
+from ..recipe import Condition, Recipe
 from ..vision import operators as op
 from ..vision import segmenting as seg
 from ..vision.arithmetic import Absolute, Blend
@@ -25,6 +27,7 @@ FACINGS = ("none", "e", "se", "s", "sw", "w", "nw", "n", "ne")
 LEAST_SLOPE = 100
 """Of Sobel's |x| + |y|, which is 1020 at a step from black to white."""
 APART = 4
+FEWEST_EDGE_PIXELS = 64
 
 
 def recipe(camera: Camera, area: Zone) -> Recipe:
@@ -33,23 +36,25 @@ def recipe(camera: Camera, area: Zone) -> Recipe:
     smooth = op.local_mean(grey, 3)
     slope = op.add(op.sobel_x(smooth), op.sobel_y(smooth))
     ink, facing = seg.invert(seg.threshold(grey, 128)), _facing(smooth, slope)
+    edges = Measure("edge.count", facing, "count", threshold=1, root=True)
     measures: list[Feature] = [
+        edges,
+        Measure("edge.share", facing, "share", threshold=1, root=True),
         Measure("ink.count", ink, "count", threshold=1, root=True),
         Measure("ink.share", ink, "share", threshold=1, root=True),
-        Measure("edge.count", facing, "count", threshold=1, root=True),
-        Measure("edge.share", facing, "share", threshold=1, root=True),
         Measure("width", Coordinate(grey, "x"), "maximum", root=True),
         Measure("height", Coordinate(grey, "y"), "maximum", root=True),
-        *proportions("sharpness", Blend((slope,), (1,), shift=6, ceiling=15)),
-        *proportions("darkness", Blend((grey,), (-1,), offset=255, shift=4)),
     ]
+    pen = {"sharpness": Blend((slope,), (1,), shift=6, ceiling=15), "darkness": Blend((grey,), (-1,), 255, shift=4)}
     count = len(FACINGS)
-    pair = np.array([[count, *[0] * (APART - 1), 1]])
+    kernel = np.array([[count, *[0] * (APART - 1), 1]])
+    pairs = {"across": Filter(facing, kernel), "down": Filter(facing, kernel.T)}
     bins = {k: f"{FACINGS[k // count]}-{FACINGS[k % count]}" for k in range(1, count**2)}
-    for name, kernel in ("across", pair), ("down", pair.T):
-        measures += proportions(name, Filter(facing, kernel), bins)
-    named = {"grey": grey, "ink": ink, "slope": slope, "facing": facing}
-    return Recipe(tuple(measures), vital_signs(grey, area), advice={"features": 128}, named=named)
+    for name, source in (pen | pairs).items():
+        measures += proportions(name, source, bins if name in pairs else None)
+    written = Condition(edges, math.sqrt(FEWEST_EDGE_PIXELS), math.inf, "no writing")
+    named = {"grey": grey, "ink": ink, "slope": slope, "facing": facing, **pen, **pairs}
+    return Recipe(tuple(measures), vital_signs(grey, area), (), (written,), {"features": 128}, named)
 
 
 def _facing(source: Map, slope: Map) -> Map:

@@ -1,4 +1,4 @@
-"""Tiles and sheets: the default recipe, and spots and cracks measured against the grain around them."""
+"""Tiles and sheets: the default recipe, with pits, stains and seams set against the grain around them."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -31,7 +31,8 @@ def recipe(camera: Camera, area: Zone) -> Recipe:
             named |= {scale + name: found for name, found in _patches(level).items()}
         level = op.halve(level)
     measures = (measure for name, found in named.items() for measure in _peaks(name, found, area))
-    return replace(base, measures=(*base.measures, *measures), named={**base.named, **named})
+    advice = {**base.advice, "features": 96}
+    return replace(base, measures=(*base.measures, *measures), advice=advice, named={**base.named, **named})
 
 
 def _flaws(grey: Map) -> dict[str, Map]:

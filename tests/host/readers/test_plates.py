@@ -40,6 +40,10 @@ def test_what_is_no_enrolled_kind_of_plate_is_no_read(reader):
     assert [each.text for each in read(reader, frames)] == [None] * len(frames)
 
 
+def test_predict_does_not_take_a_plate_for_a_character(reader):
+    assert [(each.label, "flawgate read" in each.reason) for each in reader.inspect([plate("I")])] == [("reject", True)]
+
+
 def test_a_picture_of_another_camera_is_refused(reader):
     with pytest.raises(FlawgateError, match="3 channel"):
         list(read(reader, [np.zeros((30, 100, 3), np.uint8)]))

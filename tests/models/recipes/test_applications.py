@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from flawgate.models import Camera, FlawgateError, Zone, find_recipe
+from flawgate.models import Camera, FlawgateError, Zone, find_recipe, gauge
 from flawgate.models.recipes import ean, masks
 from flawgate.models.recipes.proportions import proportions
 from flawgate.models.recipes.signatures import FACINGS
@@ -59,6 +59,13 @@ def test_an_edge_faces_its_brighter_side(eighth):
     ramp = 128 + 20 * (x * np.cos(eighth * np.pi / 4) + y * np.sin(eighth * np.pi / 4))
     facing = dict(recipe.source.planes(Camera().accept(ramp.clip(0, 255).astype(np.uint8))))[recipe.named["facing"]]
     assert FACINGS[facing[7, 7]] == ("e", "se", "s", "sw", "w", "nw", "n", "ne")[eighth]
+
+
+def test_a_blank_page_is_no_signature():
+    checker = gauge(find_recipe("signatures", Camera()), (40, 40))
+    blank = np.full((40, 40), 250, np.uint8)
+    written = np.where(np.eye(40), 0, blank).astype(np.uint8)
+    assert [each.reason for each in checker.inspect([blank, written])] == ["no writing", None]
 
 
 def test_proportions_leave_out_the_pixels_that_are_0():
