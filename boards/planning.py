@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal, cast
 
-from ..gateware.classify.design import Schedule
+from ..gateware.classify.schedule import Schedule
 from ..gateware.plan import PIXELS, Plan
 from ..models.budget import Resources
 from ..models.errors import FlawgateError, require
@@ -21,7 +21,7 @@ Purpose = Literal["export", "build", "simulate", "smallest"]
 
 RESOURCE_NAMES = {"luts": "LUTs", "ffs": "flip-flops", "dsps": "DSPs", "brams": "block RAMs"}
 USUAL_SIDE = 1024
-LANES = (*range(1, 13), 14, 16, 18, 20, 24, 28, 32, 40, 48, 64)
+LANES = (*range(1, 21), 24, 28, 32, 40, 48, 64)
 SIMULATED_WIDTH = 64
 """Features a clock, with a dozen more for each lane's own logic, beyond which a machine is slow to compile."""
 PROMPT = 512
@@ -38,6 +38,8 @@ class Overrides:
     max_frame: tuple[int, int] | None = None
     baud: int | None = None
     """On a board that has USB, giving this chooses the serial link instead."""
+    reload: bool = True
+    """Without a reload port, a folded machine is smaller, and can use block RAM for lanes beyond its DSPs."""
 
     def __post_init__(self) -> None:
         require(not (self.baked and self.lanes), "a baked machine has no lanes: give --baked or --lanes, not both")
@@ -55,7 +57,7 @@ NO_OVERRIDES = Overrides()
 def estimate(inspector: Inspector, plan: Plan, board: Board) -> Resources:
     """What the core will use, without the link."""
     source = inspector.source
-    machine = Plan(baked=plan.baked, lanes=plan.lanes, span=plan.span, reloadable=plan.reloadable)
+    machine = replace(plan, pixels=1, max_frame=Plan.max_frame)
     seeing = _vision_cost(source, plan.pixels, plan.max_frame, board.family) if isinstance(source, Measures) else None
     return _classify_cost(inspector, machine, board.family) + (seeing or Resources())
 
@@ -124,7 +126,10 @@ class _Search:
 
     def for_simulation(self) -> Plan:
         goal = max(vision_clocks(self.inspector, self.base), part_bytes(self.inspector, self.base))
-        plans = [plan for span in self.spans for plan in self._ladder(self.base, span, True, goal)]
+        reload = self.overrides.reload
+        plans = [
+            plan for span in self.spans for plan in self._ladder(replace(self.base, span=span, reloadable=reload), goal)
+        ]
 
         def order(plan: Plan) -> tuple[int, ...]:
             width = plan.lanes * ((plan.span or self.codes) + 12)
@@ -159,24 +164,27 @@ class _Search:
         plans = [baked] if self.may_bake and self.fits(baked := replace(base, baked=True)) else []
         if plans and goal <= 1:
             return plans
-        for reloadable in True, False:
-            folded: list[Plan] = []
-            for span in self.spans:
-                ladder = self._ladder(base, span, reloadable, goal)
-                if self.fits(ladder[0]):
-                    beyond = (
-                        len(ladder) if self.fits(ladder[-1]) else bisect(ladder, False, key=lambda p: not self.fits(p))
-                    )
-                    folded.append(ladder[beyond - 1])
+        for reloadable in dict.fromkeys((self.overrides.reload, False)):
+            ladders = [self._ladder(replace(base, span=span, reloadable=reloadable), goal) for span in self.spans]
+            if ladders and not self.overrides.reload:
+                spare = self.board.budget.brams - estimate(self.inspector, ladders[-1][0], self.board).brams
+                tabled = max(0, spare // -(-self.codes // 2))  # on an ECP5, two features share a block
+                ladders += [
+                    [replace(plan, tabled=min(plan.lanes, n)) for plan in ladders[-1]] for n in (tabled, tabled + 1)
+                ]
+            folded = [self._highest(ladder) for ladder in ladders if self.fits(ladder[0])]
             if folded:
                 return plans + folded
         return plans
 
-    def _ladder(self, base: Plan, span: int | None, reloadable: bool, goal: float) -> list[Plan]:
+    def _highest(self, ladder: list[Plan]) -> Plan:
+        return ladder[-1 if self.fits(ladder[-1]) else bisect(ladder, False, key=lambda plan: not self.fits(plan)) - 1]
+
+    def _ladder(self, base: Plan, goal: float) -> list[Plan]:
         """Ever more lanes, while that is faster and ``goal`` is not reached."""
         ladder, clocks = [], math.inf
         for lanes in self.lanes:
-            plan = replace(base, lanes=lanes, span=span, reloadable=reloadable)
+            plan = replace(base, lanes=lanes)
             if goal < clocks > (interval := self.interval(plan)):
                 ladder.append(plan)
                 clocks = interval

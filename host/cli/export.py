@@ -1,6 +1,7 @@
 """flawgate export"""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +34,7 @@ def export(
     lanes: Lanes = None,
     baked: Baked = None,
     max_frame: MaxFrame = None,
+    fixed: Annotated[bool, Option("--no-reload", help="Give up a folded core's reload port for speed.")] = False,
     as_json: Json = False,
 ) -> None:
     """Write the model as a Verilog core with AXI4-Stream ports, with a description and a bench."""
@@ -50,7 +52,7 @@ def export(
             output,
             board,
             name=re.sub(r"\W|^(?=\d)", "_", model.stem[:80], flags=re.ASCII) + "_core" if name is None else name,
-            overrides=overrides(pixels, lanes, baked, max_frame),
+            overrides=replace(overrides(pixels, lanes, baked, max_frame), reload=not fixed),
             inputs=formats,
             parts=dataset.parts if dataset else None,
         )

@@ -25,6 +25,11 @@ def test_export_takes_the_fastest_core_that_fits():
     assert plan.reloadable and not estimate(SVM, plan, LARGE).beyond(LARGE.budget) and part_clocks(SVM, plan) <= 64
 
 
+def test_without_reloading_lanes_go_beyond_the_dsps():
+    plan = choose_plan(SVM, LARGE, "export", Overrides(reload=False))
+    assert plan.tabled and not estimate(SVM, plan, LARGE).beyond(LARGE.budget) and part_clocks(SVM, plan) < 32
+
+
 def test_build_takes_no_more_than_its_link_can_feed():
     fast, slow = (choose_plan(SVM, LARGE, "build", Overrides(baud=baud)) for baud in (3_000_000, 115_200))
     row_clocks = 32 * 10 * 50e6 / 3e6
