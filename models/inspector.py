@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -112,11 +112,10 @@ class Inspector:
 
     def results(self, decided: Integers) -> list[Result]:
         """What the integers of ``decide``, or of a board, mean."""
-        labels, reasons = (*self.labels, REJECT), self.decision.reasons
-        return [
-            Result(labels[outcome], score * self.score_unit, reasons[reason] or None)
-            for outcome, score, reason in decided.tolist()
-        ]
+        labels = np.array([*self.labels, REJECT], object)[decided[:, 0]]
+        reasons = np.array([reason or None for reason in self.decision.reasons], object)[decided[:, 2]]
+        fields = zip(labels.tolist(), (decided[:, 1] * self.score_unit).tolist(), reasons.tolist(), strict=True)
+        return list(map(partial(tuple.__new__, Result), fields))  # twice as quick as Result(...)
 
     def labels_of(self, decided: Integers) -> NDArray[Any]:
         """The labels alone, in their own type unless a part was rejected."""

@@ -44,6 +44,8 @@ def verify(
     else:
         for difference in found.differences[:_SHOWN]:
             say(difference)
+        if dataset:
+            say(f"Checked a sample of the {len(dataset)} parts, and corner cases. `flawgate run` checks every part.")
         say(f"{found.vectors} vectors in {found.clocks:,} simulated clocks: {found.mismatches} mismatches")
     if found.mismatches:
         raise Exit(1)

@@ -1,7 +1,7 @@
 """The features of a frame, and the golden model's way through the maps and tables that they need."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Container, Iterable, Iterator, Mapping, Sized
 from functools import cached_property
 from typing import Any
 
@@ -83,13 +83,13 @@ class Measures(Vector):
         """The features of one frame. ``index`` is its place in an error."""
         return self.features_in(self.survey(picture, index))
 
-    def survey(self, picture: Any, index: int = 0) -> dict[Node, Any]:
-        """The value of each measure and the records of each table."""
+    def survey(self, picture: Any, index: int = 0, keep: Container[Map] = ()) -> dict[Node, Any]:
+        """The value of each measure and the records of each table, and the plane of each map to ``keep``."""
         try:
             frame = self.camera.accept(picture)
         except FlawgateError as error:
             raise PartError(index, str(error)) from None
-        return {stage: value for stage, value in self._walk(frame) if not isinstance(stage, Map)}
+        return {stage: value for stage, value in self._walk(frame) if not isinstance(stage, Map) or stage in keep}
 
     def features_in(self, survey: Mapping[Node, Any]) -> list[int]:
         return [survey[each] if isinstance(each, Measure) else each.of(survey[each.table]) for each in self.measures]
