@@ -54,6 +54,7 @@ def conversation(inspector: Inspector, frame: Plane) -> Generator[Send | Receive
     """
     source, survey = inspector.source, {}
     assert isinstance(source, Measures)
+    inspector.check_overflows()
     for number in range(1, source.pass_number + 1):
         yield Send(pass_order(source, number, survey, frame), frame)
         if (yield Receive(1))[0]:

@@ -63,6 +63,9 @@ class Inspector:
             object.__setattr__(self, "good", labels[labels.index(self.good)])
         require(np.isfinite(self.score_unit), "the score's unit is not a number")
         require(sum(_is_source(stage) for stage in self.stages) == 1, "an inspector reads one row or one frame")
+
+    def check_overflows(self) -> None:
+        """Whatever decides on frames calls this. The trial models of training see only features, and need not."""
         for figure in self.source.overflows if isinstance(self.source, Measures) else ():
             place = self.source.names.index(figure.name) if figure.name in self.source.names else None
             guards = (guard for guard in self.decision.guards if guard.source == self.source)
@@ -97,6 +100,7 @@ class Inspector:
 
     def features(self, parts: Any) -> Integers:
         """The (parts, features) integers that the guards and the coding read."""
+        self.check_overflows()
         return self.source.words(parts)
 
     def trace(self, features: Integers) -> dict[Vector, Integers]:

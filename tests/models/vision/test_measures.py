@@ -130,7 +130,7 @@ def test_a_frame_with_too_many_blobs_is_rejected_with_that_reason():
         ("reject", "too many blobs"),
     ]
     with pytest.raises(FlawgateError, match="needs a guard"):
-        inspector.but(decision=Decision(inspector.decision.machines, "threshold", 0))
+        inspector.but(decision=Decision(inspector.decision.machines, "threshold", 0)).predict([[[0]]])
 
 
 def test_zones_that_overlap_or_leave_the_frame_are_trimmed():
