@@ -56,7 +56,8 @@ def train(
     limits = {name: limit for name, limit in (("far", far), ("ndr", ndr)) if limit is not None}
     if dataset.labels is None:
         raise FlawgateError(f"{dataset.path}: the parts have no labels to learn from")
-    labels, good = dataset.labels.tolist(), dataset.good_label(like.good if like and good is None else good)
+    wanted: Any = like.good if like and good is None else good
+    labels, good = dataset.labels.tolist(), dataset.good_label(wanted)
     classes = class_names(labels, good)  # wrong labels are refused before any picture is measured
     if like:
         check_like(like, classes, options, {"recipe": recipe, "bits": bits, "roi": roi, "guard": guards, "link": links})

@@ -81,11 +81,13 @@ class Examples:
         drawn = [random.permutation(rows)[: max(spared, len(rows) * count // len(self))] for rows in members]
         return self.rows(np.sort(np.concatenate(drawn)))
 
-    def check_size(self, count: int) -> None:
+    def check_size(self, count: int, which: str = "") -> None:
         """Refuses parts that are too few for ``count`` folds."""
         needed = {2: 4}.get(count, count)  # what is left beside a fold is split again, for tuning
         for name, (parts, groups) in self._sizes().items():
-            found = f"{parts} part(s)" + (f" in {groups} group(s) (copies count as one)" if groups < parts else "")
+            found = f"{parts} part(s){which}" + (
+                f" in {groups} group(s) (copies count as one)" if groups < parts else ""
+            )
             advice = f", or use --folds {groups}" if groups >= 3 else ""
             require(groups >= needed, f"{name}: {found}, too few for {count} folds. Add more{advice}")
 

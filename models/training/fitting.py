@@ -1,8 +1,6 @@
 """One inspector from one set of parts. Everything is learned here, so a fold sees nothing of what it holds out."""
 
 import math
-from bisect import bisect_left
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -11,8 +9,6 @@ from typing import Any
 import numpy as np
 
 from ..classify.guard import Guard
-from ..classify.kernels import Templates
-from ..classify.room import entries_of
 from ..errors import require
 from ..inspector import Inspector
 from .choosing import RESERVED_ENTRIES, choose
@@ -22,6 +18,7 @@ from .examples import Examples
 from .features import Features, Picks
 from .method import Learned, Method, Setting, TooLarge
 from .options import Options, Room
+from .sizing import shrunk
 from .svm import any_of
 from .tuning import judge, tune
 
@@ -107,7 +104,7 @@ def _fit(
         return model, loss
 
     whole = inspector(None)
-    model, entries = _shrunk(whole, inspector, fewest, options.entries, room)
+    model, entries = shrunk(whole, inspector, fewest, options.entries, room)
     model, loss = at_threshold(model, entries)
     unshrunk = None if entries is None else at_threshold(whole, None)[0]
     made = {
@@ -116,11 +113,6 @@ def _fit(
         "tuned": [*map(dict, settings(entries))],
     }
     return Fitted(model, unshrunk, kept, loss, made | margins)
-
-
-def sizes(inspector: Inspector) -> list[int]:
-    """How many vectors or boxes each machine stores."""
-    return [entries_of(machine) for machine in inspector.decision.machines]
 
 
 def _guards(
@@ -151,36 +143,3 @@ def _whole_columns(features: Features, picks: Picks, bits: int) -> Picks:
     for name, place in whole.items():
         require(features.source.bounds[1][place] < 2**bits, f'column "{name}" has too many values for {bits} bits')
     return [sorted({whole.get(names[place], place) for place in places}) for places in picks]
-
-
-def _shrunk(
-    whole: Inspector, build: Callable[[int], Inspector], fewest: int, most: int | None, room: Room
-) -> tuple[Inspector, int | None]:
-    """The largest model that fits, and the limit on its entries if it needed one."""
-    size = max(sizes(whole))
-    entries = min(size, most or size)
-    fewest = max(2, min(fewest, entries * 3 // 4))
-    if not room.holds(_first(whole, entries)):
-        entries = bisect_left(range(1, entries), True, key=lambda count: not room.holds(_first(whole, count)))
-    elif entries == size:
-        return whole, None
-    while entries >= fewest:
-        model = build(entries)
-        if max(sizes(model)) <= entries and room.holds(model):
-            return model, entries
-        entries = entries * 7 // 8
-    lack = room.shortfall(whole) if not room.holds(whole) else f"cannot be cut down to {most} entries"
-    raise TooLarge(f"the model {lack}. Keep fewer --features, or choose another --method or a larger --board")
-
-
-def _first(inspector: Inspector, count: int) -> Inspector:
-    """With only the first entries of each machine. It decides nothing useful, but costs what a shrunk one would."""
-    machines = []
-    for machine in inspector.decision.machines:
-        listed = ("lows", "highs", "vectors", "weights")
-        cut = {name: value[:count] for name, value in machine.parts().items() if name in listed}
-        if isinstance(machine, Templates):
-            cut = {"vectors": machine.vectors[: max(count, machine.size)]}
-            cut["classes"] = np.arange(len(cut["vectors"])) % machine.size
-        machines.append(machine.but(**cut))
-    return inspector.but(decision=inspector.decision.but(machines=tuple(machines)))

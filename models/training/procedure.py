@@ -20,10 +20,11 @@ from .digests import remember
 from .envelope import SHARE_OF_FAR
 from .examples import Examples, Split
 from .features import Features
-from .fitting import Fitted, fit, sizes
+from .fitting import Fitted, fit
 from .method import Unable
 from .methods import BY_NAME
 from .options import METHODS, Options, Room
+from .sizing import sizes
 
 SMALL = 20_000
 """Words below which starting worker processes takes longer than the work."""
@@ -45,7 +46,8 @@ def train(
 
     With ``like`` it loads into that model's circuit, whose features and options the caller takes from ``reloading``.
     """
-    options = replace(options, good_only=options.good_only or examples.good_only)
+    alone = examples.rows(features.meet_demands(examples.words)).good_only
+    options = replace(options, good_only=options.good_only or alone)
     features = _affordable(features, examples, options, room)
     splits = _splits(features, examples, options)
     runs = _run(features, examples, splits, options, room)
@@ -110,12 +112,12 @@ def _splits(features: Features, examples: Examples, options: Options) -> list[Sp
     require(options.flaws == "together" or examples.has_good, "--flaws needs a good class: name it with --good")
     taught = examples.rows(features.meet_demands(examples.words) & ~(examples.flawed & options.good_only))
     if features.demands:
-        for each in [0] if options.good_only else examples.pooled().present:
-            kind = "flawed parts" if examples.has_good and each else f'parts labelled "{examples.labels[each]}"'
-            require(each in taught.pooled().present, f"the guards reject all {kind}, which leaves none to learn from")
+        for each in [0] if examples.has_good else examples.present:
+            kind = f'parts labelled "{examples.labels[each]}"'
+            require(each in taught.present, f"the guards reject all {kind}, which leaves none to learn from")
     apart = options.flaws != "together"
     for lesson in [taught, *(taught.against(flaw) for flaw in taught.present[1:] if apart)]:
-        lesson.check_size(options.folds)
+        lesson.check_size(options.folds, " within the guards" if features.demands else "")
     return examples.split(options.folds, options.seed)
 
 
@@ -174,6 +176,8 @@ def _notes(method: str, examples: Examples, result: Score, options: Options) -> 
             f'There is only one class, "{examples.labels[0]}", so the model learned from good parts alone. '
             "How many flawed parts it passes is unknown until it is evaluated on some."
         )
+    elif options.good_only:
+        notes.append("The model learned from good parts alone. The flawed ones only measure NDR.")
     if len(examples) > (most := BY_NAME[method].most_rows):
         notes.append(f"The classifier learned from a sample of about {most} parts. The guard and the figures use all.")
     if result.far and result.guard_false_alarms > max(2, 2 * SHARE_OF_FAR * result.far.limit * result.far.parts):

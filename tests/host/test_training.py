@@ -5,15 +5,16 @@ import pytest
 from command_line import flawgate
 from PIL import Image
 from spoiled_frames import spoiled
-from training_tables import draw_table
+from training_tables import draw_table, train_table
 
 from flawgate.boards import find_board, least_cost
-from flawgate.host import training
+from flawgate.host import connect, training
 from flawgate.host.synthetic import draw_parts, write_parts
 from flawgate.models import Inspector
 from flawgate.models.classify.room import shape_hash
 from flawgate.models.training.options import METHODS
 from flawgate.models.vision.measures import Measures
+from flawgate.sim import verify
 
 QUICK = "--folds", 3, "--jobs", 1
 
@@ -178,3 +179,16 @@ def test_missing_value_is_named(tmp_path):
     table.assign(label=labels).to_csv(tmp_path / "parts.csv", index=False)
     outcome = flawgate("train", tmp_path / "parts.csv", "-o", tmp_path / "m.flawgate")
     assert 'parts.csv, row 14, column "c3": the value is missing' in outcome.err
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "options", [*({"method": method} for method in METHODS), {"flaws": "each"}, {"good_only": True}], ids=str
+)
+def test_every_method_verifies_and_runs_on_the_virtual_board(options):
+    table, labels = draw_table({"good": 60, "dent": 20, "burn": 20}, columns=3, shift=4)
+    table["finish"] = np.resize(["matt", "gloss", "raw"], len(table))
+    inspector = train_table(table, labels, guards=["c2=-2..9"], entries=24, **options)
+    assert verify(inspector, table).mismatches == 0
+    with connect("sim", inspector) as board:
+        assert board.predict(table).tolist() == inspector.predict(table).tolist()

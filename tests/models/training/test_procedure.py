@@ -7,9 +7,9 @@ from flawgate.models.model_file import to_bytes
 from flawgate.models.scoring import Limits, score
 from flawgate.models.training import procedure
 from flawgate.models.training.digests import out_of_fold, places_in_training, trained_on
-from flawgate.models.training.fitting import sizes
 from flawgate.models.training.methods import BY_NAME
 from flawgate.models.training.options import METHODS, Room
+from flawgate.models.training.sizing import sizes
 from flawgate.models.training.summary import comparison, summary
 
 FLAWS = {"good": 120, "dent": 30, "scratch": 30}

@@ -81,6 +81,12 @@ def test_parts_that_break_a_guard_are_rejected_and_not_learned_from():
     assert inspector.record["scores"]["rejected"]["legs is not 2"] == 30
 
 
+def test_guard_that_catches_every_flaw_leaves_the_good_parts_to_learn_from():
+    table, labels = draw_table()
+    inspector = train_table(table.assign(legs=np.where(labels == "good", 2, 1)), labels, guards=["legs=2"])
+    assert inspector.record["scores"]["ndr"] == 0 and "good parts alone" in inspector.record["notes"][0]
+
+
 @pytest.mark.parametrize(
     ("guard", "message"),
     [("c0", "not of the form"), ("c0=big", "not of the form"), ("c00=1", 'did you mean "c0"'), ("c0=2..1", "no value")],
