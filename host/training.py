@@ -1,7 +1,8 @@
 """Training from a user's files, for a board."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,7 @@ from platformdirs import user_cache_path
 from ..boards import find_board, least_cost
 from ..models.classify.row import Row
 from ..models.errors import FlawgateError, require
-from ..models.inspector import Inspector
+from ..models.inspector import Inspector, Label
 from ..models.recipe import Recipe, find_recipe
 from ..models.scoring import Limits
 from ..models.stage import Integers
@@ -58,7 +59,8 @@ def train(
         raise FlawgateError(f"{dataset.path}: the parts have no labels to learn from")
     wanted: Any = like.good if like and good is None else good
     labels, good = dataset.labels.tolist(), dataset.good_label(wanted)
-    classes = class_names(labels, good)  # wrong labels are refused before any picture is measured
+    with _naming(dataset):
+        classes = class_names(labels, good)  # wrong labels are refused before any picture is measured
     if like:
         check_like(like, classes, options, {"recipe": recipe, "bits": bits, "roi": roi, "guard": guards, "link": links})
         options, limits, roi = options | options_like(like), like.record["limits"] | limits, like.record.get("roi")
@@ -74,10 +76,31 @@ def train(
 
     with dataset.naming_parts():
         words, copies = _words(features.source, dataset.parts, asked.jobs)
+    if dataset.takes_frames:
+        _refuse_contradictions(dataset, labels, copies)
     examples = Examples.of(words, labels, joined(dataset.groups, copies), good)
     room = Room(target.name, target.budget, partial(least_cost, board=target, quick=True))
-    inspector = procedure.train(features, examples, asked, room, like)
+    with _naming(dataset):
+        inspector = procedure.train(features, examples, asked, room, like)
     return inspector.but(record={**inspector.record, "roi": list(roi)}) if roi else inspector
+
+
+@contextmanager
+def _naming(dataset: Dataset) -> Iterator[None]:
+    try:
+        yield
+    except FlawgateError as error:
+        raise FlawgateError(f"{dataset.path}: {error}") from None
+
+
+def _refuse_contradictions(dataset: Dataset, labels: Sequence[Label], copies: Sequence[str]) -> None:
+    """A flawed picture that is also filed as good would widen the good parts' envelope around the flaw."""
+    firsts: dict[str, int] = {}
+    for index, copy in enumerate(copies):
+        first = firsts.setdefault(copy, index)
+        if labels[first] != labels[index]:
+            both = " and ".join(f'{dataset.place(each)} ("{labels[each]}")' for each in (first, index))
+            raise FlawgateError(f"{both} are the same picture with different labels: remove one")
 
 
 def _words(source: Row | Measures, parts: Any, jobs: int) -> tuple[Integers, Any]:

@@ -22,6 +22,9 @@ from .sizing import shrunk
 from .svm import any_of
 from .tuning import judge, tune
 
+SAMPLE = 20_000
+"""Parts that are enough to choose features and their codes."""
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -42,7 +45,7 @@ def fit(method: Method, features: Features, examples: Examples, options: Options
 
     def attempt(ceiling: float, fewest: int) -> Fitted:
         picks = features.settled or choose(
-            features, examples.sample(20_000, options.seed), options, room, bits, ceiling
+            features, examples.sample(SAMPLE, options.seed), options, room, bits, ceiling
         )
         if (picks, fewest) in tried:
             raise TooLarge
@@ -67,9 +70,8 @@ def _fit(
 
     flaws = examples.present[1:] if options.flaws == "each" and not examples.good_only else [None]
     nominal = [kept.index(place) for place in features.categories]
-    codings = [
-        fit_coding(source, examples.words, np.searchsorted(kept, each).tolist(), bits, nominal) for each in picks
-    ]
+    typical = examples.sample(SAMPLE, options.seed).words
+    codings = [fit_coding(source, typical, np.searchsorted(kept, each).tolist(), bits, nominal) for each in picks]
     lessons = [examples if flaw is None else examples.against(flaw) for flaw in flaws]
 
     @cache

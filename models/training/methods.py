@@ -72,7 +72,7 @@ class Hyperrectangles(Voting):
     most_rows = 5000
 
     def estimator(self, coding: Coding, examples: Examples, setting: Setting, entries: int | None) -> Any:
-        return HyperrectangleClassifier()
+        return HyperrectangleClassifier(scaling="both")
 
 
 class Rules3(Voting):

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import threadpool_limits
 
 from ..classify.room import keep_room
@@ -28,6 +28,8 @@ from .sizing import sizes
 
 SMALL = 20_000
 """Words below which starting worker processes takes longer than the work."""
+MEMORY = 1500 * 2**20
+"""Bytes that the workers may take together."""
 
 
 @dataclass(frozen=True)
@@ -128,10 +130,17 @@ def _run(
     names = METHODS if options.method == "auto" else (options.method,)
     splits = [*splits, (np.arange(len(examples)), np.arange(0))]
     work = [delayed(_fold)(name, features, examples, split, options, room) for name in names for split in splits]
-    jobs = options.jobs if examples.words.size * len(names) > SMALL else 1
+    jobs = _jobs(examples, options) if examples.words.size * len(names) > SMALL else 1
     done: list[Any] = list(track(Parallel(jobs, return_as="generator")(work), "Training", len(work)))
     runs = {name: done[at * len(splits) : (at + 1) * len(splits)] for at, name in enumerate(names)}
     return {name: next((each for each in run if isinstance(each, Unable)), run) for name, run in runs.items()}
+
+
+def _jobs(examples: Examples, options: Options) -> int:
+    """Unless the user says how many, as many as there are cores and memory for."""
+    gram = 8 * min(len(examples), BY_NAME["svm"].most_rows) ** 2
+    worker = 200 * 2**20 + gram + 4 * examples.words.nbytes
+    return options.jobs if options.jobs > 0 else min(effective_n_jobs(options.jobs), max(1, MEMORY // worker))
 
 
 def _fold(name: str, features: Features, examples: Examples, split: Split, options: Options, room: Room) -> Any:

@@ -28,7 +28,7 @@ class Svm(Method):
     """
 
     entry = "vectors"
-    most_rows = 6000
+    most_rows = 5000
     start = {"gamma": 1, "C": 8}  # noqa: RUF012
     axes = {"gamma": tuple(2**power for power in range(-5, 6)), "C": (0.125, 0.5, 2, 8, 32, 128)}  # noqa: RUF012
     learns_good_alone = True

@@ -97,6 +97,13 @@ def test_copies_of_a_picture_stay_in_one_fold(tmp_path):
     assert training.train(tmp_path, method="template", folds=3, jobs=1).record["scores"]["accuracy"] < 0.75
 
 
+def test_picture_with_two_labels_is_refused(pictures, tmp_path):
+    folder = shutil.copytree(pictures, tmp_path / "parts")
+    shutil.copy(flawed := min((folder / "spot").iterdir()), folder / "good" / "misfiled.png")
+    error = flawgate("train", folder, "-o", tmp_path / "m.flawgate").err
+    assert str(flawed) in error and 'misfiled.png ("good")' in error and "same picture" in error
+
+
 def test_area_outside_the_roi_is_not_inspected(pictures):
     inspector = training.train(pictures, roi=(0, 0, 64, 40), method="template", select="none", folds=3, jobs=1)
     frame = np.vstack([draw_parts(1, 0, seed=5)[0][0]] * 2)
