@@ -29,6 +29,7 @@ from ..models.errors import FlawgateError, require
 from ..models.progress import task
 from .tape import on_tape
 
+CACHE = platformdirs.user_cache_path("flawgate") / "circuits"
 KEPT = 200
 """Circuits in the cache."""
 
@@ -73,12 +74,11 @@ class Circuit:
 
 
 def _compiled(key: str, wiring: Wiring) -> Path:
-    folder = platformdirs.user_cache_path("flawgate") / "circuits"
-    path = folder / f"{hashlib.sha256(_sources() + key.encode()).hexdigest()[:32]}.so"
+    path = CACHE / f"{hashlib.sha256(_sources() + key.encode()).hexdigest()[:32]}.so"
     if not path.exists():
         write_atomically(path, _compile(wiring))
         with suppress(OSError):  # another process may be tidying too
-            for old in sorted(folder.glob("*.so"), key=os.path.getmtime)[:-KEPT]:
+            for old in sorted(CACHE.glob("*.so"), key=os.path.getmtime)[:-KEPT]:
                 old.unlink()
     return path
 

@@ -46,7 +46,7 @@ def simulated(wiring, inputs):
 @pytest.mark.parametrize(("wiring", "taped"), [(pipeline, True), (tangle, False)])
 def test_compiled_circuit_equals_amaranths_simulator(wiring, taped, monkeypatch, tmp_path):
     sources = []
-    monkeypatch.setattr(circuit.platformdirs, "user_cache_path", lambda name: tmp_path)
+    monkeypatch.setattr(circuit, "CACHE", tmp_path)
     monkeypatch.setattr(circuit, "on_tape", lambda source: sources.append(tape.on_tape(source)) or sources[-1])
     inputs = np.random.default_rng(0).integers(256, size=3 * tape.SLACK).tolist()
     assert Circuit("test", wiring).play(inputs).tolist() == simulated(wiring, inputs)
