@@ -16,10 +16,12 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GroupKFold
 
-from flawgate.host import Dataset, check_claims, enrol, read, read_data, train
+from flawgate.boards import find_board, least_cost
+from flawgate.host import Dataset, check_claims, connect, enrol, read, read_data, train
 from flawgate.host.readers import barcodes, plates
 from flawgate.host.readers.plate_lessons import PlateSchool
 from flawgate.models import Inspector, Rules3Classifier, find_recipe
+from flawgate.models.recipes import READERS
 from flawgate.models.training.digests import out_of_fold
 from flawgate.models.training.examples import Examples
 from flawgate.models.training.fitting import fit
@@ -108,7 +110,7 @@ def read_plates(folder: Path) -> None:
         scores = np.array([max(0, 1 - edit_distance(a or "", b) / len(b)) for a, b in zip(got, texts, strict=True)])
         print(f"  {name}: {scores.mean():.4f}; {_tally(got, texts)}")
         print(
-            f"    on the {unseen.sum()} plates that had no part in developing the reader: {scores[unseen].mean():.4f}"
+            f"    on the {unseen.sum()} plates that were not looked at in developing the reader: {scores[unseen].mean():.4f}"
         )
         alike = [each and each.replace("O", "0") for each in got], [each.replace("O", "0") for each in texts]
         print(f"    with O and 0 as one: {_tally(*alike)}")
@@ -159,6 +161,22 @@ def _tally(got: Sequence[Any], texts: Any) -> str:
     return f"{right} of {len(got)} right ({right / len(got):.3f}), {len(got) - right - unread} wrong, {unread} no read"
 
 
+def on_the_board(folder: Path) -> None:
+    """Each model of all its pictures, and five of them through the virtual board."""
+    for name in "cups", "banknotes", "signatures", "magnetic-tiles", "plates", "barcodes":
+        data, recipe = read_data(folder / name), name.removeprefix("magnetic-")
+        inspector = enrol(data, recipe) if recipe in READERS else train(data, recipe=recipe, folds=3, jobs=1)
+        frames = [data.parts[int(at)] for at in np.linspace(0, len(data) - 1, 5)]
+        with connect("sim", inspector) as board:
+            if recipe in READERS:
+                pairs = zip(read(inspector, frames, board), read(inspector, frames), strict=True)
+                mismatches = sum(got != golden for got, golden in pairs)
+            else:
+                mismatches = len(board.compare(frames).mismatches)
+        cost = least_cost(inspector, find_board(None, inspector))
+        print(f"  {recipe}: {mismatches} mismatches, simulated. Estimated for {inspector.board}: {cost}", flush=True)
+
+
 CASES: dict[str, Callable[[Path], None]] = {
     "cups": partial(classify, "cups", "cups"),
     "bad-cups": bad_cups,
@@ -169,6 +187,7 @@ CASES: dict[str, Callable[[Path], None]] = {
     "paper": partial(classify, "paper", "tiles"),
     "plates": read_plates,
     "barcodes": read_barcodes,
+    "board": on_the_board,
 }
 
 

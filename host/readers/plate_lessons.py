@@ -29,7 +29,7 @@ Lesson = list[tuple[NDArray[Any], str]]
 
 DRAWN_PLATES = 400
 VECTORS = 512
-SETTING = {"gamma": 0.5, "C": 8}
+SETTING = {"gamma": 1, "C": 8}
 SAME, OTHER = 0.75, 0.5
 """Columns in common over columns in all, above which a box shows a character, and below which it does not."""
 
@@ -60,7 +60,7 @@ class PlateSchool:
         for _ in track(range(self.drawn_plates), "Drawing plates"):
             text = "".join(random.choice([*GLYPHS], 7))
             gap, bright = random.integers(1, 5), random.random() < 0.08
-            picture, sides = draw_plate(f"{text[:gap]} {text[gap:]}", random, int(random.integers(18, 49)), bright)
+            picture, sides = draw_plate(f"{text[:gap]} {text[gap:]}", random, int(random.integers(16, 41)), bright)
             picture = picture.astype(np.uint16) << camera.bits - 8 if camera.bits > 8 else picture
             plate = zoomed(np.dstack([picture] * camera.channels))
             boxes = boxes_in(self._finder, plate)
@@ -120,7 +120,7 @@ def _labelled(
     random: np.random.Generator,
     every: bool = False,
 ) -> Lesson:
-    """``sides`` are the true ones. Unless ``every`` box is wanted, each character is taken once."""
+    """``sides`` are the true ones. Of a real plate nearly ``every`` box is wanted, and of a drawn one a few."""
     lefts, rights = boxes[:, :1], boxes[:, 2:3] + 1
     common = np.minimum(rights, sides[:, 1]) - np.maximum(lefts, sides[:, 0])
     shares = (common + 2) / (np.maximum(rights, sides[:, 1]) - np.minimum(lefts, sides[:, 0]) + 2)
@@ -132,4 +132,6 @@ def _labelled(
     others = np.flatnonzero(shares.max(axis=1) < OTHER)
     # The other ink's boxes are read only when the plate's own give nothing, so few of them are needed.
     others = others[(boxes[others, 4] == bright) | (random.random(len(others)) < 0.1)]
-    return lesson + [(cut_out(plate, boxes[place]), NO_CHARACTER) for place in random.permutation(others)[:4]]
+    return lesson + [
+        (cut_out(plate, boxes[place]), NO_CHARACTER) for place in random.permutation(others)[: 12 if every else 4]
+    ]

@@ -15,7 +15,7 @@ from .reading import Reading
 NO_CHARACTER = "no character"
 """The class of hyphens, seals, bolts, halves of characters and pairs of them."""
 FEWEST = 3
-DOUBTFUL, SURE = -0.5, 0
+DOUBTFUL, SURE = -0.45, -0.3
 """A box that scores less than the first is no character. A character that scores less than the second is no read."""
 
 

@@ -38,8 +38,8 @@ NO_CUT_OUT = "not one character: use flawgate read"
 class CharacterBoxes(HostTable):
     """Boxes that may each hold a character, from left to right. They overlap: the reader keeps those that read best.
 
-    Each takes its sides from a blob, a part of a wide one or two narrow ones, and its top and bottom from the line of
-    text. Light characters on a dark plate follow the others, with ``bright`` set.
+    Each takes its sides from a blob, a part of a wide one, two narrow ones or a gap, and its top and bottom from the
+    line of text. Light characters on a dark plate follow the others, with ``bright`` set.
     """
 
     dark: tuple[Blobs, ...]
@@ -122,21 +122,37 @@ def _on_the_line(boxes: Integers) -> list[tuple[int, int, int, int]]:
     first, last = rows_at(x)
     inside = 5 * (np.minimum(bottom, last) - np.maximum(top, first) + 1) >= 2 * tall
     sides = set(zip(left[inside].tolist(), right[inside].tolist(), strict=True))
-    return [(a, rows_at(a + b)[0], b, rows_at(a + b)[1]) for a, b in _regrouped(sides, _median(width[text]), tall)]
+    usual = _median(width[text])
+    # A faint character may leave no blob of its own, but it stands one pitch from its neighbour.
+    steps = np.diff(np.sort(x[text]))
+    pitch = _median([*steps[steps > 2 * usual]] or [2 * usual]) // 2
+    centres = (centre // 2 + step for centre in x[text].tolist() for step in (-pitch, pitch))
+    gaps = {
+        (a, a + usual - 1)
+        for a in (centre - usual // 2 for centre in centres if x[text].min() < 2 * centre < x[text].max())
+    }
+    found = _apart([*sorted(sides), *sorted(_regrouped(sides, usual))], tall)
+    found += (gap for gap in _apart(sorted(gaps), tall) if all(abs(gap[0] - a) + abs(gap[1] - b) > 5 for a, b in found))
+    return [(a, rows_at(a + b)[0], b, rows_at(a + b)[1]) for a, b in sorted(found)]
 
 
-def _regrouped(sides: set[tuple[int, int]], usual: int, tall: int) -> list[tuple[int, int]]:
-    """With the parts of blobs that may be several characters, and the pairs that may be one. Near twins go."""
+def _regrouped(sides: set[tuple[int, int]], usual: int) -> set[tuple[int, int]]:
+    """The parts of blobs that may be several characters, and the pairs that may be one."""
     found = {(a, d) for (a, b), (c, d) in combinations(sorted(sides), 2) if b < c + 2 and 4 * (d - a) < 5 * usual}
     for left, right in sides:
         width = right - left + 1
         for parts in {(width + lean * usual // 4) // max(1, usual + 2) for lean in (1, 3)} - {0, 1}:
             found |= {(a, b - 1) for a, b in pairwise(left + width * k // parts for k in range(parts + 1))}
+    return found
+
+
+def _apart(sides: list[tuple[int, int]], tall: int) -> list[tuple[int, int]]:
+    """Those of a character's width, less any near twin of an earlier one."""
     kept: list[tuple[int, int]] = []
-    for left, right in [*sorted(sides), *sorted(found)]:
-        if 1 < right - left < tall * 5 // 4 and all(abs(left - a) + abs(right - b) > 2 for a, b in kept):
+    for left, right in sides:
+        if 1 < right - left < tall * 3 // 2 and all(abs(left - a) + abs(right - b) > 2 for a, b in kept):
             kept.append((left, right))
-    return sorted(kept)
+    return kept
 
 
 def _median(values: Any) -> int:
