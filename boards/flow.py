@@ -13,12 +13,14 @@ from ..models.budget import Resources
 from .tools import ToolError, run_tool
 
 _ICE40 = "synth_ice40 -dsp -top top -run"
+# Registers are split into bits first, since those that nothing reads may rightly be undriven.
+_UNDRIVEN = "design -save whole; simplemap t:$*dff*; opt_clean; check -assert; design -load whole"
 SYNTHESIS = {
     "ecp5": ["synth_ecp5 -top top -json top.json"],
     # Yosys can pack one register into two iCE40 DSPs, which leaves a wire undriven and the circuit wrong with no error.
     # The check finds that. The second script then keeps all registers out of the DSPs.
     "ice40": [
-        f"{_ICE40} :coarse; {before}; {_ICE40} coarse:map_ram; check -assert; {_ICE40} map_ram: -json top.json"
+        f"{_ICE40} :coarse; {before}; {_ICE40} coarse:map_ram; {_UNDRIVEN}; {_ICE40} map_ram: -json top.json"
         for before in ("", "setattr -set keep 1 t:$dff %co1:+[Q] w:* %i")
     ],
 }
