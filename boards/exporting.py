@@ -71,6 +71,8 @@ def export(
     files[f"{name}.txt"] = description_text(about)
     for file, text in files.items():
         write_atomically(Path(folder, file), text.encode())
+    if not plan.reloadable:  # an earlier export's image would pass for this model's
+        Path(folder, f"{name}_load.hex").unlink(missing_ok=True)
     return {"verilog": str(Path(folder, f"{name}.v")), **about}
 
 

@@ -232,7 +232,8 @@ def _refusal(inspector: Inspector, board: Board, overrides: Overrides, cost: Res
         cures.append("leave --pixels, --lanes, --baked and --folded to the compiler")
     elif inspector.frame_size and fits(board, Overrides(max_frame=inspector.frame_size)):
         cures.append("give --max-frame {}x{}".format(*inspector.frame_size))
-    cures += [f"give --board {other.name}" for other in BOARDS.values() if other != board and fits(other, frame)]
+    elsewhere = overrides if fits(board, frame) else frame
+    cures += [f"give --board {other.name}" for other in BOARDS.values() if fits(other, elsewhere)]
     if not fits(board, frame):
         cures.append(f"train or compile with --board {board.name}, which makes a model for that budget")
     needs = shortfall(cost, board.budget)

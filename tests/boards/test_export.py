@@ -173,6 +173,12 @@ def test_two_cores_live_in_one_design_for_xilinx(tmp_path):
     assert "DSP48E1" in statistics and "FDRE" in statistics and "$" not in statistics.replace("$scopeinfo", "")
 
 
+def test_an_earlier_models_image_does_not_outlive_its_core(tmp_path):
+    for baked in False, True:
+        export(mixed_model(), tmp_path, overrides=Overrides(baked=baked))
+        assert (tmp_path / "flawgate_core_load.hex").exists() != baked
+
+
 def test_a_host_stage_is_refused_by_name(tmp_path, monkeypatch):
     monkeypatch.setattr(Linear, "place", "host")
     with pytest.raises(FlawgateError, match='"linear" run on the host'):

@@ -57,7 +57,7 @@ def test_largest_frame_covers_the_training_pictures(board, trained, built):
 def test_a_model_too_large_is_refused_with_what_would_fit():
     with pytest.raises(FlawgateError, match=r"does not fit icebreaker.*block RAMs.*--board ulx3s-85f"):
         choose_plan(SVM, SMALL, "build")
-    with pytest.raises(FlawgateError, match=r"leave --pixels, --lanes"):
+    with pytest.raises(FlawgateError, match=r"leave --pixels, --lanes.*to the compiler$"):
         choose_plan(SVM, LARGE, "export", Overrides(baked=True))
     assert least_cost(SVM, SMALL).beyond(SMALL.budget) and choose_plan(SVM, SMALL, "simulate").reloadable
 
