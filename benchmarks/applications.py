@@ -109,9 +109,7 @@ def read_plates(folder: Path) -> None:
     for name, got in found.items():
         scores = np.array([max(0, 1 - edit_distance(a or "", b) / len(b)) for a, b in zip(got, texts, strict=True)])
         print(f"  {name}: {scores.mean():.4f}; {_tally(got, texts)}")
-        print(
-            f"    on the {unseen.sum()} plates that were not looked at in developing the reader: {scores[unseen].mean():.4f}"
-        )
+        print(f"    on the {unseen.sum()} plates not looked at in development: {scores[unseen].mean():.4f}")
         alike = [each and each.replace("O", "0") for each in got], [each.replace("O", "0") for each in texts]
         print(f"    with O and 0 as one: {_tally(*alike)}")
 

@@ -24,14 +24,15 @@ def read_plate(inspector: Inspector, frame: NDArray[Any], board: Any = None) -> 
     plate, layouts = zoomed(frame), inspector.record["reader"]["layouts"]
     boxes = boxes_in(inspector.source, plate, board)
     decisions: list[Result] = []
-    reason = "no characters found"
+    reason, needed = "no characters found", FEWEST
     for bright in 0, 1:
         these = boxes[boxes[:, 4] == bright]
         results = (board or inspector).inspect([cut_out(plate, box) for box in these]) if len(these) else []
         decisions += results
         row = [results[place] for place in best_row(these, results)]
-        if len(row) < FEWEST:
+        if len(row) < needed:
             continue
+        needed = len(row) + 1  # the gaps between dark characters can look like a few light ones
         if min(result.score for result in row) < SURE:
             reason = "unsure of a character"
         elif len(row) not in map(len, layouts):  # more likely, one was missed

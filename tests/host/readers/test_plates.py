@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from flawgate.host import read
+from flawgate.host.readers import plates
 from flawgate.host.readers.lettering import draw_plate
 from flawgate.host.readers.plate_lessons import PlateSchool, plain_text
 from flawgate.host.readers.plates import NO_CHARACTER, best_row, with_letters
@@ -38,6 +41,17 @@ def test_what_is_no_enrolled_kind_of_plate_is_no_read(reader):
     covered[:, -32:] = 200
     frames = [noise, noise * 0, noise[:1, :1], noise.T, covered, plate("KT 4572", 2)[::-1]]
     assert [each.text for each in read(reader, frames)] == [None] * len(frames)
+
+
+def test_gaps_are_not_read_as_light_characters_when_the_dark_ones_are_refused(monkeypatch):
+    boxes = [(20 * place, 5, 20 * place + 15, 40, bright) for bright in (0, 1) for place in range(7 - 3 * bright)]
+    monkeypatch.setattr(plates, "boxes_in", lambda *_: np.array(boxes))
+    sure = SimpleNamespace(
+        source=find_recipe("plates", Camera(), readers=True).source,
+        record={"reader": {"layouts": {"AAAA": 1}}},
+        inspect=lambda cuts: [Result("H", 1, None)] * len(cuts),
+    )
+    assert plates.read_plate(sure, plate("KT 45722"))[:2] == (None, "7 characters, unlike any enrolled plate")
 
 
 def test_predict_does_not_take_a_plate_for_a_character(reader):
