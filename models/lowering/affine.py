@@ -57,7 +57,12 @@ def axis(feature: Feature, window: tuple[float, float], step: float, exact_step:
     noise = float(rounding * (np.abs(values).max() + abs(feature.intercept)))
 
     ends_whole = all(is_open or _is_whole(end) for end, is_open in ((low, open_low), (high, open_high)))
-    if feature.whole and ends_whole and (blank is None or _is_whole(blank) or feature.type_range):
+    if (
+        feature.whole
+        and high - low < 2**36
+        and ends_whole
+        and (blank is None or _is_whole(blank) or feature.type_range)
+    ):
         missing = round(blank) if blank is not None and _is_whole(blank) else None
         if feature.type_range and open_low and open_high:
             column = IntegerColumn(feature.name, *feature.type_range, strict=True, missing=missing)

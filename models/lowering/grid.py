@@ -35,8 +35,8 @@ class Grid:
         row = Row(names, tuple(each.column for each in axes))
         constants, origin, error, tops = [], [], [], []
         for each, window, low, high in zip(axes, windows, *(ends.tolist() for ends in row.bounds), strict=True):
-            gain, shift, floors = 1, 0, isinstance(each.column, IntegerColumn)
-            if floors:
+            gain, shift = 1, 0
+            if isinstance(each.column, IntegerColumn):
                 first, last = (window - each.origin) / each.step
                 low, high = min(high, max(low, floor(first) - 1)), max(low, min(high, ceil(last) + 1))
                 shift = (high - low).bit_length() + 1
@@ -44,6 +44,7 @@ class Grid:
             top = (high - low) * gain >> shift
             require(top < 2**MOST_BITS, f'column "{each.column.name}" would need more than {MOST_BITS} bits: scale it')
             drift = abs(gain * step / 2**shift - each.step) * (high - low)
+            floors = gain % 2**shift != 0  # and so loses half a code, give or take half
             constants.append((low, gain, shift))
             origin.append(each.origin + low * each.step + floors * step / 2)
             error.append(each.error + drift + floors * step / 2)

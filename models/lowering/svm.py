@@ -42,7 +42,7 @@ class KernelSum(Sum):
             machine = Kernels(grid.codes, codes, weights, bias, 2 * code_bits, kernel_bits, segment_bits)
             return Lowered(machine, self.rule, scale, partial(self._bound, machine, grid, placed, per_weight))
 
-        return Widths(build, {"code_bits": range(5, 25), "kernel_bits": range(8, 28), "weight_bits": range(7, 27)})
+        return Widths(build, {"code_bits": range(8, 25), "kernel_bits": range(11, 28), "weight_bits": range(10, 27)})
 
     def _bound(self, machine: Kernels, grid: Grid, placed: Floats, per_weight: float) -> float:
         """A sum of Gaussians never passes its norm in the kernel's space, nor rises faster than √(2γ) times it."""

@@ -57,6 +57,8 @@ def unwrap(estimator: Any) -> Unwrapped:
         if isinstance(estimator, BaseSearchCV):
             require(estimator.refit, f"the {name} has refit=False, so it holds no model")  # type: ignore
             estimator = estimator.best_estimator_
+        elif name in ("RFE", "RFECV"):
+            steps, estimator = [*steps, estimator], estimator.estimator_
         elif name in THRESHOLDS or name == "FrozenEstimator":
             threshold = threshold or (estimator if name in THRESHOLDS else None)
             estimator = vars(estimator).get("estimator_", estimator.estimator)

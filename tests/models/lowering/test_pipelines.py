@@ -14,7 +14,7 @@ from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     RandomForestClassifier,
 )
-from sklearn.feature_selection import SelectKBest, VarianceThreshold
+from sklearn.feature_selection import RFE, SelectKBest, VarianceThreshold
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -197,6 +197,18 @@ def test_a_tuned_threshold(model):
     estimator = TunedThresholdClassifierCV(make_pipeline(StandardScaler(), model), scoring="f1", cv=2, thresholds=20)
     estimator.fit(TABLE[NUMBERS], LABELS)
     assert_faithful(estimator, compiled(estimator, TABLE), FRESH[NUMBERS], scores=False)
+
+
+def test_recursive_elimination_as_the_classifier():
+    estimator = RFE(LogisticRegression(), n_features_to_select=2).fit(TABLE[NUMBERS], LABELS)
+    assert_faithful(estimator, compiled(estimator, TABLE), FRESH[NUMBERS])
+
+
+def test_templates_of_whole_numbers_keep_their_exact_ties():
+    estimator = NearestTemplateClassifier().fit(TABLE[["turns", "line"]][:9], LABELS[:9])
+    inspector, rows = compiled(estimator, TABLE), FRESH[["turns", "line"]]
+    assert (estimator.decision_function(rows) == 0).any()
+    assert np.array_equal(inspector.decision_function(rows), estimator.decision_function(rows))
 
 
 def test_columns_are_matched_by_name():
