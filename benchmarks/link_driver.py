@@ -3,6 +3,7 @@
 import sys
 import time
 import tracemalloc
+from collections.abc import Callable
 from itertools import repeat
 from pathlib import Path
 
@@ -15,11 +16,13 @@ from random_inspectors import inspector_of, random_machine, row_of
 
 from flawgate.gateware.link.protocol import RECORD, STATUS, Control, Flag, Identity
 from flawgate.gateware.plan import Plan
-from flawgate.host import connect
+from flawgate.host import Connection, connect
 from flawgate.host.link.packets import seal
 from flawgate.host.link.records import ResultReader
+from flawgate.models import Inspector
 
 FEATURES = 32
+Job = Callable[[Connection], int]
 
 
 class Sink:
@@ -27,11 +30,11 @@ class Sink:
 
     name, window, slowness, now = "sink", 2**17, 0.0, staticmethod(time.monotonic)
 
-    def __init__(self, model, element):
+    def __init__(self, model: Inspector, element: int) -> None:
         self.identity, self.element = Identity.of(model, Plan(), 16384, False).to_bytes(), element
         self.result, self.frames, self.spent = bytes(ResultReader(model).size), model.takes_frames, 0.0
 
-    def exchange(self, content, wait):
+    def exchange(self, content: bytes, wait: bool) -> bytes:
         start, replies = time.thread_time(), []
         for packet in map(cobs.decode, filter(None, content.split(b"\0"))):
             if packet[0] >> Control.START & 1:
@@ -46,7 +49,7 @@ class Sink:
         self.spent += time.thread_time() - start
         return b"".join(replies)
 
-    def swallow(self, payload):
+    def swallow(self, payload: memoryview) -> int:
         finished = 0
         while payload:
             if self.left:
@@ -60,15 +63,15 @@ class Sink:
                 self.header, self.left, self.owed = b"", width * height * self.element, 1 if self.frames else width
         return finished
 
-    def reply(self, body, flags=0):
+    def reply(self, body: bytes, flags: int = 0) -> bytes:
         flags |= 1 << Flag.REPLY | 1 << Flag.STARTED | 1 << Flag.LOADED
         return seal(STATUS.pack(flags, self.awaited, 0, self.count, 0) + body)
 
-    def close(self):
+    def close(self) -> None:
         pass
 
 
-def rate(model, element, job):
+def rate(model: Inspector, element: int, job: Job) -> np.ndarray:
     """Parts for each second of the driver's CPU time, and for each of the driver's and the sink's together."""
     sink = Sink(model, element)
     with connect(sink, model) as board:
@@ -78,11 +81,11 @@ def rate(model, element, job):
     return np.array([parts / (spent - sink.spent), parts / spent])
 
 
-def streaming(item, times):
+def streaming(item: np.ndarray, times: int) -> Job:
     return lambda board: sum(1 for _ in board.stream(repeat(item, times)))
 
 
-def peak(model, element, job):
+def peak(model: Inspector, element: int, job: Job) -> float:
     tracemalloc.start()
     rate(model, element, job)
     most = tracemalloc.get_traced_memory()[1]
@@ -90,7 +93,7 @@ def peak(model, element, job):
     return most / 1e6
 
 
-def main():
+def main() -> None:
     rng, frame = np.random.default_rng(0), frames(1, (1024, 1024))[0]
     model = inspector_of(random_machine(rng, "linear", row_of([(0, 255)] * FEATURES), 1, 1))
     table = rng.integers(256, size=(1_000_000, FEATURES), dtype=np.uint8)

@@ -1,7 +1,9 @@
 """The share of a serial line that is payload, and frames a second over USB. Both are simulated, clock by clock."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))  # the simulated cables are the tests' own
 
@@ -12,11 +14,12 @@ from usb_bus import Bus, plug_in
 from flawgate.boards import find_board
 from flawgate.boards.top import Design
 from flawgate.host import connect
+from flawgate.models import Inspector
 
 BAUD = 3_000_000
 
 
-def seconds(device, model, parts, now):
+def seconds(device: str, model: Inspector, parts: Any, now: Callable[[], float]) -> float:
     """From the first byte sent to the last result."""
     with connect(device, model, baud=BAUD) as board:
         start = now()
@@ -25,7 +28,7 @@ def seconds(device, model, parts, now):
         return now() - start
 
 
-def main():
+def main() -> None:
     pictures, table = frames(4, (300, 300)), rows(36_000)
     jobs = (
         ("frames", frame_model(), FRAME_PLAN, pictures, sum(frame.size for frame in pictures)),

@@ -24,14 +24,14 @@ connect("sim", Inspector.load(sys.argv[1])).close()
 """
 
 
-def started(model, cache):
+def started(model: str, cache: str) -> tuple[float, float]:
     """The CPU seconds and the most megabytes of a new Python process that connects, with the tools that it runs."""
     before = sum(os.times()[2:4])
     subprocess.run([sys.executable, "-c", START, model, cache], check=True)
     return sum(os.times()[2:4]) - before, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3
 
 
-def main(model, pictures):
+def main(model: str, pictures: str) -> None:
     with tempfile.TemporaryDirectory() as cache:
         print("first start, with compiling: {:.1f} s, {:.0f} MB".format(*started(model, cache)))
         print(f"later starts, from a new process: {started(model, cache)[0]:.2f} s")

@@ -1,5 +1,21 @@
 // Clocks a circuit that CXXRTL has turned into C++. Its ports are the 32-bit words `i` and `o`.
 #include <cstring>
+#include <cxxrtl/cxxrtl.h>
+
+// The one write of a clock to a memory, made when `eval` returns. CXXRTL would keep it in a sorted queue.
+template <size_t Bits> struct Write {
+    cxxrtl::memory<Bits> &memory;
+    size_t index = 0;
+    cxxrtl::value<Bits> word, mask;
+
+    CXXRTL_ALWAYS_INLINE void update(size_t at, const cxxrtl::value<Bits> &bits, const cxxrtl::value<Bits> &on, int) {
+        index = at, word = bits, mask = on;
+    }
+    CXXRTL_ALWAYS_INLINE ~Write() {
+        if (mask)
+            memory[index] = memory[index].update(word, mask);
+    }
+};
 
 #include "circuit.cc"
 

@@ -15,6 +15,7 @@ _DECLARED = re.compile(r"^\twire<(\d+)> (\w+);\n", re.M)
 _ASSIGNED = re.compile(r"^\tif \(posedge_p_clk\) \{\n\t\t(\w+)\.next = (.*);\n\t\}\n", re.M)
 _COMMITTED = re.compile(r"^\t\tif \((\w+)\.commit\(observer\)\) changed = true;\n", re.M)
 _INITIALISED = re.compile(r"^\t(\w+) = wire<\d+>\{(\w+)\};\n", re.M)
+_MEMORY = re.compile(r"^\tmemory<(\d+)> (\w+) ", re.M)
 _USED = re.compile(r"\b(\w+)\.(curr|next)\b")
 
 
@@ -22,6 +23,7 @@ def on_tape(source: str) -> str:
     """If the result defines ``TAPE_WORDS``, one ``eval`` and one ``commit`` are a clock, and the tape must slide."""
     if "bool converged = true;" not in source or _EDGE not in source:  # its logic needs several passes to settle
         return source
+    source = _without_queues(source)
     widths = {name: int(width) for width, name in _DECLARED.findall(source)}
     inputs = {name: value for name, value in _ASSIGNED.findall(source) if widths.get(name, 64) <= 32}
     followers = {value[:-5]: name for name, value in inputs.items() if value.endswith(".curr") and value[:-5] in inputs}
@@ -47,3 +49,13 @@ def on_tape(source: str) -> str:
         f"#define TAPE_WORDS {words}\n#define TAPE_SLACK {SLACK}\n"
         "#define TAPED(BITS, PLACE) (*reinterpret_cast<value<BITS> *>(words + PLACE))\n"
     ) + re.sub(r"^struct p_top .*$", lambda line: line[0] + members, source, count=1, flags=re.M)
+
+
+def _without_queues(source: str) -> str:
+    """Gives each memory with one write port the shim's ``Write``."""
+    for width, name in _MEMORY.findall(source):
+        if source.count(f"\t{name}.update(") == 1:
+            source = source.replace(f"\t{name}.update(", f"\twrite_{name}.update(")
+            source = source.replace(_EDGE, f"{_EDGE} Write<{width}> write_{name}{{{name}}};")
+            source = source.replace(f"if ({name}.commit(observer)) changed = true;", "")
+    return source

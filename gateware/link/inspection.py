@@ -27,6 +27,9 @@ class LinkedCore(wiring.Component):
 
     ``buffer`` is the bytes that wait for the core, a power of two. A sender that cannot be stalled may drop the
     bytes that ``i`` does not take: the host sends them again.
+
+    Cost on an iCE40, with a UART: about 640 logic cells, one more for each bit of a row, and two block RAMs (three if
+    the model can be reloaded).
     """
 
     i: Any

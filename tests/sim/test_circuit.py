@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from amaranth.hdl import Cat, Module, Signal
+from amaranth.lib.memory import Memory
 from amaranth.sim import Simulator
 
 from flawgate.models import FlawgateError
@@ -9,13 +10,16 @@ from flawgate.sim.circuit import Circuit
 
 
 def pipeline():
-    """Delays that fork, a ring of delays, a wide register and initial values."""
+    """Delays that fork, a ring of delays, a wide register, a memory that is read where it is written, and initial values."""
     m, given = Module(), Signal(8)
     first, left, right, last, ping, pong = (Signal(8, init=init) for init in (1, 2, 3, 4, 5, 6))
     wide = Signal(40, init=7)
     m.d.sync += [first.eq(given + last), left.eq(first), right.eq(first), last.eq(left)]
     m.d.sync += [ping.eq(pong), pong.eq(ping), wide.eq(Cat(right, wide))]
-    return m, given, Cat(last ^ given, ping, wide[-8:])
+    m.submodules.memory = memory = Memory(shape=8, depth=4, init=[9])
+    write, read = memory.write_port(granularity=4), memory.read_port()
+    m.d.comb += [write.addr.eq(given), write.data.eq(last), write.en.eq(given[2:]), read.addr.eq(given[4:])]
+    return m, given, Cat(last ^ given, ping, wide[-7:], read.data)
 
 
 def tangle():

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from linked import FRAME_PLAN, ROW_PLAN, Pipe, frame_model, frames, row_model, rows
+from random_inspectors import inspector_of, random_inspector, row_of, values_of
 
 from flawgate.gateware.plan import Plan
 from flawgate.host import LinkError, connect
 from flawgate.host.link import channel
 from flawgate.models import FlawgateError, Inspector
+from flawgate.models.classify.kernels import Linear
 from flawgate.models.errors import PartError
 from flawgate.models.vision.measures import Measures
 
@@ -167,3 +169,14 @@ def test_load_that_is_cut_short_never_decides_a_part(share, monkeypatch):
         patch.setattr(connection.Connection, "_check", lambda self: None)
         assert set(connect(pipe, row_model()).predict(parts)) == {"reject"}
     assert connect(pipe, row_model(1), load=True).inspect(parts) == row_model(1).inspect(parts)
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 16))])
+def test_random_models_of_any_layout(seed):
+    rng = np.random.default_rng(seed)
+    # The first has rows and results of one byte.
+    smallest = inspector_of(Linear(row_of([(0, 3)]), np.array([[1]]), np.array([-1])))
+    model = random_inspector(rng, frames=False) if seed else smallest
+    parts = values_of(rng, model.source, 1000)
+    with connect("sim", model, plan=Plan(baked=seed % 2 == 0)) as board:
+        assert np.array_equal(board.decide(parts), golden(model, parts))
