@@ -104,14 +104,16 @@ class LinkedCore(wiring.Component):
             wiring.connect(m, before.o, after.i)
         wiring.connect(m, encoder.o, wiring.flipped(self.o))
 
-        flags = {Flag.ATTEMPT: requests.attempt, Flag.GAP: requests.gap, Flag.STARTED: requests.started}
         m.d.comb += [
             replies.i.valid.eq(core.o.valid),
             replies.i.payload.eq(core.o.payload),
             core.o.ready.eq(replies.i.ready),
             replies.heard.eq(requests.heard),
             replies.start.eq(requests.start),
-            replies.flags.eq(Cat((flags | {Flag.LOADED: self.loaded}).get(bit, 0) for bit in range(8))),
+            replies.flags[Flag.ATTEMPT].eq(requests.attempt),
+            replies.flags[Flag.GAP].eq(requests.gap),
+            replies.flags[Flag.STARTED].eq(requests.started),
+            replies.flags[Flag.LOADED].eq(self.loaded),
             replies.awaited.eq(requests.awaited),
             replies.use.eq(Cat(requests.used, ~(requests.empty & records.idle))),
             self.heard.eq(requests.heard),

@@ -23,7 +23,7 @@ class SerialPort:
         try:
             patience = timeout + 4 * _SLICE * self.slowness
             self._port = serial.Serial(port, baud, timeout=0.005, write_timeout=patience, exclusive=True)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, OverflowError) as error:
             raise LinkError(f"{port}: {_refusal(error)}") from error
 
     def exchange(self, content: bytes, wait: bool) -> bytes:

@@ -10,7 +10,7 @@ from flawgate.sim.circuit import Circuit
 
 
 def pipeline():
-    """Delays that fork, a ring of delays, a wide register, a memory that is read where it is written, and initial values."""
+    """Delays that fork, a ring of delays, a wide register, a memory and initial values."""
     m, given = Module(), Signal(8)
     first, left, right, last, ping, pong = (Signal(8, init=init) for init in (1, 2, 3, 4, 5, 6))
     wide = Signal(40, init=7)

@@ -80,6 +80,11 @@ def test_silent_echoing_and_foreign_ports_are_named(far_end, message):
         connect(terminal.path, row_model(), timeout=0.4)
 
 
+def test_absurd_baud_rate_is_refused():
+    with Terminal(lambda content, length: b"") as terminal, pytest.raises(LinkError, match="cannot be opened"):
+        connect(terminal.path, row_model(), baud=10**12)
+
+
 def test_absent_port_and_plain_file_are_named(tmp_path):
     with pytest.raises(LinkError, match="no such port"):
         connect(tmp_path / "absent", row_model())
