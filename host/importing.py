@@ -38,6 +38,7 @@ TRUSTED = {
     "functools.partial",
     "numpy.dtype",
     "numpy.number",
+    "sklearn.compose._column_transformer._RemainderColsList",
     "sklearn.compose._column_transformer.make_column_selector",
     "sklearn.utils.validation.check_array",
     "lightgbm.basic.Booster",

@@ -68,6 +68,12 @@ class Feature:
         numbers = numbers[np.isfinite(numbers)]
         return numbers if len(numbers) else np.zeros(1)
 
+    @property
+    def lacking(self) -> bool:
+        """Whether some value that no step refuses is still missing."""
+        known = self.table is not None and np.isnan(self.table[:-1]).any()
+        return bool(known or self.complete().refuses - self.refuses)
+
     def of(self, values: Floats) -> Floats:
         for step in self.steps:
             values = step(values)

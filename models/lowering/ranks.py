@@ -1,6 +1,7 @@
 """Words for a model that only compares: each keeps a value's side of every threshold, on any input."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from ..errors import require
 from .boxes import BoxSum, Forest, Tree, WordBoxes
 from .feature import LARGEST, Feature, Floats, last_at_most, rounded_to
 
+Subset = tuple[frozenset[int], bool] | None
+
 
 def settle(forest: Forest, features: list[Feature]) -> tuple[BoxSum, list[Feature]]:
     """The forest as boxes over features with no NaN and no categories.
@@ -16,41 +19,51 @@ def settle(forest: Forest, features: list[Feature]) -> tuple[BoxSum, list[Featur
     A feature whose missing values go left at some nodes and right at others becomes two: in one they are the least
     value and in the other the greatest. Each set of categories that a node asks about becomes a feature of 0 or 1.
     """
+    read, thresholds, missing_left = (
+        np.concatenate([getattr(tree, name)[tree.splits] for tree in forest.trees])
+        for name in ("feature", "threshold", "missing_left")
+    )
+    require((read < len(features)).all(), "one of the estimator's trees is damaged")
     features = [each.then(rounded_to(forest.precision)) for each in features]
-    features = features if forest.takes_missing else [each.complete() for each in features]
-    lacking = np.array([np.isnan(np.append([] if f.table is None else f.table[-1], f.blank)).any() for f in features])
-    sides = np.zeros((len(features), 2), bool)
-    for tree in forest.trees:
-        require((tree.feature[tree.splits] < len(features)).all(), "one of the estimator's trees is damaged")
-        sides[tree.feature[tree.splits], tree.missing_left[tree.splits].astype(int)] = True
+    lacking, crowded = [], []
     for place, feature in enumerate(features):
-        if sides[place].all() and feature.table is None and feature.type_range:
-            features[place] = feature.complete()  # a byte is never empty, and must not need a second port
-        lacking[place] &= feature.table is not None or "missing" not in features[place].refuses
-    places: dict[tuple[int, bool, tuple[frozenset[int], bool] | None], int] = {}
+        both_ways = len(np.unique(missing_left[read == place])) == 2
+        if not forest.takes_missing or (both_ways and feature.table is None and feature.type_range):
+            features[place] = feature = feature.complete()  # a byte is never empty, and must stay one word
+        lacking.append(feature.lacking)
+        crowded.append(_crowded(feature, np.unique(thresholds[read == place])))
+    places: dict[Any, int] = {}
 
     def settled(tree: Tree) -> Tree:
         feature, threshold = tree.feature.copy(), np.clip(tree.threshold, -LARGEST, LARGEST)
-        leftwards = tree.missing_left[tree.splits] & lacking[tree.feature[tree.splits]]
-        for node, read, left in zip(
-            tree.splits.tolist(), feature[tree.splits].tolist(), leftwards.tolist(), strict=True
-        ):
-            feature[node] = places.setdefault((read, left, tree.subsets.get(node)), len(places))
+        for node in tree.splits.tolist():
+            own = feature[node]
+            key = own, lacking[own] and tree.missing_left[node], tree.subsets.get(node), threshold[node] in crowded[own]
+            feature[node] = places.setdefault(key, len(places))
         threshold[list(tree.subsets)] = 0.5
         return replace(tree, feature=feature, threshold=threshold)
 
-    def derived(read: int, missing_left: bool, subset: tuple[frozenset[int], bool] | None) -> Feature:
-        feature = features[read]
+    def derived(place: int, missing_left: bool, subset: Subset) -> Feature:
+        feature = features[place]
         if subset is not None:
-            members, go_left = subset
-            feature = feature.then(
-                lambda codes: np.where(np.isnan(codes), np.nan, np.isin(codes, list(members)) != go_left)
-            )
+            members, go_left = list(subset[0]), subset[1]
+            feature = feature.then(lambda codes: np.where(np.isnan(codes), np.nan, np.isin(codes, members) != go_left))
         return feature.filled(-np.inf if missing_left else np.inf)
 
     trees = [settled(tree) for tree in forest.trees]
-    read = [derived(*key) for key in places] or [derived(0, False, None)]
-    return replace(forest, trees=trees).boxes(len(read)), read
+    needed = [derived(*key[:3]) for key in places] or [derived(0, False, None)]
+    return replace(forest, trees=trees).boxes(len(needed)), needed
+
+
+def _crowded(feature: Feature, thresholds: Floats) -> set[float]:
+    """Of an integer column, the thresholds with no whole number between them and the one below, as 12.5 after 12.
+
+    They get a word of their own, so that a fraction between the two is still decided exactly.
+    """
+    if not feature.whole or feature.type_range or feature.table is not None or len(thresholds) < 2:
+        return set()
+    cuts = last_at_most(feature.of, thresholds)
+    return set(thresholds[1:][(np.floor(cuts[1:]) == np.floor(cuts[:-1])) & (cuts[1:] > cuts[:-1])].tolist())
 
 
 def on_ranks(form: BoxSum, features: list[Feature], names: tuple[str, ...]) -> WordBoxes:

@@ -115,7 +115,7 @@ def _imputer(imputer: Any, features: Features) -> Features:
 
     def filled(feature: Feature, value: Any) -> Feature:
         if kind.kind == "f":
-            value = float(np.array(value).astype(imputer._fill_dtype).astype(kind))
+            value = float(np.array(value).astype(getattr(imputer, "_fill_dtype", kind)).astype(kind))
         return replace(feature.filled(value), dtype=kind)
 
     def indicator(feature: Feature) -> Feature:

@@ -111,7 +111,7 @@ def _without_zeros(feature: Feature) -> Feature:
         f'column "{feature.name}" reaches XGBoost in a sparse matrix, where 0 means missing. That cannot be compiled: '
         "fit it on dense rows (in a ColumnTransformer, with sparse_threshold=0)",
     )
-    return replace(feature.then(lambda values: np.where(values == 0, np.nan, values)), sparse=False)
+    return feature.then(lambda values: np.where(values == 0, np.nan, values), sparse=False)
 
 
 def _floats(values: Any) -> Floats:

@@ -147,7 +147,9 @@ def test_the_manuals_example(tmp_path, monkeypatch):
 
 def test_huge_terms_that_cancel():
     rng = np.random.default_rng(0)
-    start, length = rng.uniform(0, 1e7, 300), rng.uniform(0, 400, 300)
+    start, length = rng.uniform(0, 2.5e6, 300), rng.uniform(0, 400, 300)
     rows = np.c_[start, start + length]
     estimator = linear_model.RidgeClassifier().fit(rows, (length + rng.normal(0, 40, 300)) // 150)
-    assert_faithful(estimator, compile_estimator(estimator, rows), rows, changes=0)
+    inspector = compile_estimator(estimator, rows)
+    assert sum(inspector.record["import"]["widths"].values()) >= 56
+    assert_faithful(estimator, inspector, rows, changes=0)

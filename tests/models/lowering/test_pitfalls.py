@@ -154,4 +154,13 @@ def test_a_byte_stays_a_byte_and_no_other_value_is_misread():
 def test_a_fraction_that_no_whole_number_stands_for_is_refused():
     estimator = DecisionTreeClassifier().fit([[12], [12.4], [12.8]], [0, 1, 0])
     with pytest.raises(FlawgateError, match=r"found 12\.4"):
-        compiled(estimator, [[12], [13]]).predict([[12.4]])
+        compiled(estimator, np.array([[12], [13]], np.uint8)).predict([[12.4]])
+
+
+def test_a_forest_on_wide_integers_decides_every_fraction():
+    rows = (X * 6).astype(np.int64)
+    estimator, probes = RandomForestClassifier(10, random_state=0).fit(rows, Y), fresh(X * 6)
+    inspector = compiled(estimator, rows)
+    assert np.array_equal(inspector.features(rows), rows[:, [int(name[1]) for name in inspector.source.word_names]])
+    for each in probes, np.rint(probes * 2) / 2:
+        assert np.array_equal(inspector.predict(each), estimator.predict(each))
