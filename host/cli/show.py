@@ -1,6 +1,5 @@
 """flawgate show"""
 
-from dataclasses import asdict
 from typing import Annotated, Any
 
 from typer import Option
@@ -26,10 +25,11 @@ def show(
     """Print a model's features, rules, widths, guards, scores and estimated cost."""
     from ...models.describe import describe, history
     from ...models.inspector import Inspector
+    from ..costs import estimated_costs
 
     inspector = Inspector.load(model)
     found = describe(inspector, None if every_box or as_json else LISTED)
-    cost = _cost(inspector, board, overrides(pixels, lanes, baked, max_frame))
+    cost = estimated_costs(inspector, board, overrides(pixels, lanes, baked, max_frame))
     if as_json:
         record = {key: value for key, value in inspector.record.items() if key != "parts"}
         return say_json({**found, "record": record, **cost})
@@ -53,28 +53,6 @@ def show(
     say_table(["", "Layout", "LUTs", "Flip-flops", "DSPs", "Block RAMs", "Clocks a part"], [*rows, room])
 
 
-def _cost(inspector: Any, name: str | None, choices: Any) -> dict[str, Any]:
-    """The keys at the top are those of the core that ``export`` gives."""
-    from ...boards.planning import choose_plan, estimate
-    from ...boards.rates import vision_clocks
-    from ...boards.table import find_board
-    from ...gateware.classify.design import sketch
-    from ...models.errors import FlawgateError
-
-    board, layouts = find_board(name, inspector), {}
-    for purpose in ("export", "build"):
-        try:
-            plan = choose_plan(inspector, board, purpose, choices)
-        except FlawgateError as error:
-            return {"board": board.name, "refused": str(error)}
-        layout = (
-            "baked" if plan.baked else f"folded, lanes {plan.lanes}"
-        ) + f", pixels {plan.pixels}" * inspector.takes_frames
-        clocks = max(sketch(inspector, plan).clocks_per_decision, vision_clocks(inspector, plan))
-        layouts[purpose] = {"layout": layout, **asdict(estimate(inspector, plan, board)), "clocks_per_decision": clocks}
-    return {"board": board.name, **layouts["export"], "layouts": layouts, "budget": asdict(board.budget)}
-
-
 def _say_machine(machine: dict[str, Any]) -> None:
     def amounts(sums: dict[str, float]) -> str:
         return ", ".join(f"{name} {amount:+.5g}" for name, amount in sums.items() if amount)
@@ -86,7 +64,7 @@ def _say_machine(machine: dict[str, Any]) -> None:
     if start := amounts(machine["bias"]):
         say(f"  start with {start}")
     for box in machine["boxes"]:
-        say(f"  if {' and '.join(box['if']) or 'anything'} then {amounts(box['adds']) or 'add 0'}")
+        say(f"  if {' and '.join(box['if']) or 'anything'} then {amounts(box['adds']) or '+0'}")
     if unlisted := machine["entries"] - len(machine["boxes"]):
         say(f"  and {unlisted:,} more, which --all lists")
     if machine["nearest"]:

@@ -48,42 +48,39 @@ def axis(feature: Feature, window: tuple[float, float], step: float, exact_step:
     blanks = [] if "missing" in feature.refuses else [feature.blank]
     if feature.table is not None:
         return _category_axis(feature, np.append(feature.table, blanks), window[0] if exact_step else None, step)
-    values = [*np.clip(window, *feature.limits), *blanks]
-    low, high = ((end - feature.intercept) / feature.slope for end in (min(values), max(values)))
-    open_low, open_high = bool(min(values) > feature.limits[0]), bool(max(values) < feature.limits[1])
-    blank = (blanks[0] - feature.intercept) / feature.slope if blanks else None
+    ends = np.clip([min(*window, *blanks), max(*window, *blanks)], *feature.limits)
+    # An open end has one more word, for all that lies beyond. At a closed one the scaler itself clips.
+    open_low, open_high = int(ends[0] > feature.limits[0]), int(ends[1] < feature.limits[1])
+    low, high, *blanks = (np.append(ends, blanks) - feature.intercept) / feature.slope
     # The estimator's own preprocessing rounds too, which matters in float32.
     rounding = 4 * np.finfo(feature.dtype if feature.dtype.kind == "f" else np.float64).eps
-    noise = float(rounding * (np.abs(values).max() + abs(feature.intercept)))
+    noise = float(rounding * (np.abs([low, high, *blanks]).max() * feature.slope + 2 * abs(feature.intercept)))
 
-    ends_whole = all(is_open or _is_whole(end) for end, is_open in ((low, open_low), (high, open_high)))
-    if (
-        feature.whole
-        and high - low < 2**36
-        and ends_whole
-        and (blank is None or _is_whole(blank) or feature.type_range)
-    ):
-        missing = round(blank) if blank is not None and _is_whole(blank) else None
+    needed = [low] * (not open_low) + [high] * (not open_high) + blanks * (not feature.type_range)
+    if feature.whole and high - low < 2**36 and all(map(_is_whole, needed)):
+        missing = next((round(each) for each in blanks if _is_whole(each)), None)
         if feature.type_range and open_low and open_high:
-            column = IntegerColumn(feature.name, *feature.type_range, strict=True, missing=missing)
-            trusted = min(column.low, missing or 0), max(column.high, missing or 0)
+            first, last = feature.type_range
+            column = IntegerColumn(feature.name, first, last, strict=True, missing=missing)
         else:
-            trusted = floor(low) if open_low else round(low), ceil(high) if open_high else round(high)
-            column = IntegerColumn(feature.name, trusted[0] - open_low, trusted[1] + open_high, missing=missing)
-        return Axis(column, feature.intercept, feature.slope, noise, trusted)
+            first, last = floor(low) if open_low else round(low), ceil(high) if open_high else round(high)
+            column = IntegerColumn(feature.name, first - open_low, last + open_high, missing=missing)
+        return Axis(column, feature.intercept, feature.slope, noise, _with(missing, first, last))
 
     fraction, exponent = frexp(feature.slope / step)
     gain, exponent = (floor(ldexp(fraction, GAIN_BITS)), exponent - GAIN_BITS) if exact_step else (1, exponent)
     per_unit = ldexp(gain, exponent)
     require(max(-low, high) * per_unit < 2**52, f'column "{feature.name}" would need more than 52 bits: scale it')
-    first, last = round(low * per_unit), round(high * per_unit)
-    offset = first - open_low if exact_step else (first + last) // 2
-    missing = None if blank is None else round(blank * per_unit) - offset
-    column = FixedColumn(
-        feature.name, first - offset - open_low, last - offset + open_high, exponent, offset, missing, gain
-    )
+    offset = round(low * per_unit) - open_low if exact_step else round((low + high) / 2 * per_unit)
+    first, last = round(low * per_unit) - offset, round(high * per_unit) - offset
+    missing = round(blanks[0] * per_unit) - offset if blanks else None
+    column = FixedColumn(feature.name, first - open_low, last + open_high, exponent, offset, missing, gain)
     step = feature.slope / per_unit
-    return Axis(column, feature.intercept + offset * step, step, step / 2 + noise, (first - offset, last - offset))
+    return Axis(column, feature.intercept + offset * step, step, step / 2 + noise, _with(missing, first, last))
+
+
+def _with(missing: int | None, first: int, last: int) -> tuple[int, int]:
+    return (first, last) if missing is None else (min(first, missing), max(last, missing))
 
 
 def range_guards(row: Row, axes: list[Axis]) -> tuple[Guard, ...]:

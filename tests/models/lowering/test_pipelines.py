@@ -199,6 +199,14 @@ def test_a_tuned_threshold(model):
     assert_faithful(estimator, compiled(estimator, TABLE), FRESH[NUMBERS], scores=False)
 
 
+@pytest.mark.parametrize("model", MACHINES[:3], ids=named)
+def test_a_value_imputed_beyond_a_scalers_clipping(model):
+    steps = MinMaxScaler(clip=True), SimpleImputer(strategy="constant", fill_value=-2)
+    estimator = make_pipeline(*steps, clone(model)).fit(GAPPY[NUMBERS], LABELS)
+    rows = STRANGE[NUMBERS].assign(mass=STRANGE.mass - 150, turns=STRANGE.turns.mask(STRANGE.index % 5 == 0) - 3)
+    assert_faithful(estimator, compiled(estimator, GAPPY), rows)
+
+
 def test_recursive_elimination_as_the_classifier():
     estimator = RFE(LogisticRegression(), n_features_to_select=2).fit(TABLE[NUMBERS], LABELS)
     assert_faithful(estimator, compiled(estimator, TABLE), FRESH[NUMBERS])
