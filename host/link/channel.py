@@ -11,10 +11,13 @@ POLL = 0.04
 """Seconds of silence after which the host asks for the board's status."""
 STALL = 10
 """Time-outs for which a board may answer without getting anything done."""
+RETRIES = 100
+"""Fresh starts in a row that may bring no result."""
 MOST_PACKETS = 127
 LARGEST_PAYLOAD, SMALLEST_PAYLOAD = 4090, 56
 _MARGIN = 2 * CRC_BYTES
 """Bytes of the board's buffer that no payload can have."""
+_FRUITLESS = "the board answers but decides nothing: the link is too noisy, or the core has stopped"
 _ATTEMPT, _IDENTITY, _GAP, _STARTED, _LOADED, _REPLY = (1 << flag for flag in Flag)
 
 
@@ -36,7 +39,7 @@ class Channel:
         self._timeout = timeout + 2 * LARGEST_PAYLOAD * transport.slowness
         self._unseal, self._trust = Unsealer(), 1.0
         self._first = random.randrange(256)  # the number of the oldest packet kept
-        self._noise, self._answered = 0, False
+        self._noise, self._retries, self._answered = 0, 0, False
 
     def start(self, result_bytes: int, serving: bool = False) -> None:
         """Drops all work at both ends and learns the board's identity."""
@@ -52,7 +55,9 @@ class Channel:
 
     def resume(self, known: int = 0) -> None:
         """Starts again after results were lost. The first ``known`` are passed over, and may be lost again."""
-        identity = self.identity
+        identity, self._retries = self.identity, self._retries + 1
+        if self._retries > RETRIES:
+            raise LinkError(f"{self.transport.name}: {_FRUITLESS}")
         self.start(self._result_bytes, bool(self._control >> Control.SERVING))
         self._known = known
         if self.identity != identity:
@@ -140,7 +145,8 @@ class Channel:
             return b""
         fresh = body[(self._known - first) * self._result_bytes :]
         self._count, self._stalled = first + len(body) // self._result_bytes, 0.0
-        self._known = max(self._known, self._count)
+        if fresh:
+            self._known, self._retries = self._count, 0
         return fresh
 
     def _introduce(self, body: bytes) -> None:
@@ -168,7 +174,7 @@ class Channel:
 
     def _trouble(self) -> str:
         if self._stalled > STALL * self._timeout:
-            return "the board answers but decides nothing: the link is too noisy, or the core has stopped"
+            return _FRUITLESS
         if self._noise:
             return "what arrives is not flawgate's protocol: check the baud rate, and that this is the board's port"
         if self._answered:

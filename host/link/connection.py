@@ -59,7 +59,7 @@ def connect(
     virtual board. It and ``baud`` default to those of ``board``, which defaults to the model's. A board that is silent
     for ``timeout`` seconds raises ``LinkError``.
     """
-    require(timeout > 0, f"the time-out must be above 0 seconds, not {timeout}")
+    require(timeout >= 0.1, f"the time-out must be at least 0.1 seconds, not {timeout}")
     require(baud is None or baud > 0, f"{baud} is no baud rate")
     if device == "sim":
         from ...boards.planning import choose_plan

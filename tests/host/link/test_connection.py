@@ -108,6 +108,14 @@ def test_pulled_cable_is_named_within_the_time_out_and_the_next_connection_works
     assert connect(pipe, model).inspect(parts) == model.inspect(parts)
 
 
+def test_line_that_loses_every_result_is_given_up():
+    pipe = Pipe(row_model(), ROW_PLAN)
+    board, plain = connect(pipe, row_model()), pipe.exchange
+    pipe.exchange = lambda *given: b"\0".join(part for part in plain(*given).split(b"\0") if len(part) < 50) + b"\0"
+    with pytest.raises(LinkError, match="answers but decides nothing"):
+        board.predict(rows(1000))
+
+
 def test_host_that_dies_in_mid_packet_leaves_nothing_to_the_next():
     model, parts = row_model(), rows(30_000)
     pipe = Pipe(model, ROW_PLAN, stalls=1)
