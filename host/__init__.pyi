@@ -3,6 +3,7 @@ from .data.dataset import Dataset as Dataset
 from .data.pictures import read_picture as read_picture
 from .data.read import read_data as read_data
 from .evaluation import evaluate as evaluate
+from .flaw_map import FlawFinder as FlawFinder
 from .importing import compile_for_board as compile_for_board
 from .importing import load_estimator as load_estimator
 from .importing import read_sample as read_sample

@@ -4,18 +4,25 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from ..boards import find_board, least_cost
+from ..models.cell_recipe import CellRecipe
 from ..models.classify.row import Row
 from ..models.errors import FlawgateError, require
+from ..models.ignoring import ignoring
 from ..models.inspector import Inspector, Label
 from ..models.recipe import Recipe, find_recipe
 from ..models.scoring import Limits
 from ..models.stage import Integers
 from ..models.training import procedure
+from ..models.training.cell_file import CellFile
 from ..models.training.demands import demanding
 from ..models.training.examples import Examples, class_names, joined
 from ..models.training.options import Options, Room
@@ -25,6 +32,7 @@ from ..models.training.tables import copies_among, row_words, table_features
 from ..models.vision.measures import Measures
 from ..models.vision.zone import WHOLE, Zone
 from .data.dataset import Dataset
+from .data.pictures import read_picture
 from .data.read import read_data
 
 Roi = tuple[int, int, int, int]
@@ -41,6 +49,7 @@ def train(
     recipe: Recipe | str | os.PathLike[str] | None = None,
     bits: int | None = None,
     roi: Roi | None = None,
+    ignore: str | os.PathLike[str] | None = None,
     guards: Sequence[str] = (),
     links: Sequence[str] = (),
     like: Inspector | None = None,
@@ -50,6 +59,7 @@ def train(
 
     ``far`` and ``ndr`` are fractions, by default 0.01 and 0.2. ``bits`` is the depth of the pictures, or for a table
     that of the codes. With ``like`` the result loads into that model's circuit, and its settings are the defaults.
+    ``ignore`` is a picture that is white where the frames are not to be inspected.
     ``options`` are the fields of ``models.training.options.Options``, such as ``method``, ``folds`` and ``seed``.
     """
     dataset = data if isinstance(data, Dataset) else read_data(data, model=like)
@@ -62,26 +72,35 @@ def train(
     with _naming(dataset):
         classes = class_names(labels, good)  # wrong labels are refused before any picture is measured
     if like:
-        check_like(like, classes, options, {"recipe": recipe, "bits": bits, "roi": roi, "guard": guards, "link": links})
+        check_like(
+            like,
+            classes,
+            options,
+            {"recipe": recipe, "bits": bits, "roi": roi, "ignore": ignore, "guard": guards, "link": links},
+        )
         options, limits, roi = options | options_like(like), like.record["limits"] | limits, like.record.get("roi")
         features = features_like(like)
     elif dataset.takes_frames:
         recipe = _recipe(dataset, recipe, bits, roi)
+        recipe = recipe if ignore is None else _ignoring(recipe, dataset, ignore)
         options, features = {**recipe.advice, **options}, recipe_features(recipe, dataset.frame_size)
     else:
-        require(recipe is None and roi is None, f"{dataset.path}: is a table, and --recipe and --roi are for pictures")
+        unset = recipe is None and roi is None and ignore is None
+        require(unset, f"{dataset.path}: is a table, and --recipe, --roi and --ignore are for pictures")
         options, features = {"code_bits": bits} | options, table_features(dataset.parts)
     features = demanding(features.linking(links), guards)
     asked, target = Options(limits=Limits(**limits), **options), find_board(board, like)
 
-    with dataset.naming_parts():
-        words, copies = _words(features.source, dataset.parts, asked.jobs)
-    if dataset.takes_frames:
-        _refuse_contradictions(dataset, labels, copies)
-    examples = Examples.of(words, labels, joined(dataset.groups, copies), good)
     room = Room(target.name, target.budget, partial(least_cost, board=target, quick=True))
-    with _naming(dataset):
-        inspector = procedure.train(features, examples, asked, room, like)
+    with TemporaryDirectory(prefix="flawgate-") as folder:
+        cells = CellFile(recipe, Path(folder, "cells")) if isinstance(recipe, CellRecipe) else None
+        with dataset.naming_parts():
+            words, copies = _words(features.source, dataset, asked.jobs, cells)
+        if dataset.takes_frames:
+            _refuse_contradictions(dataset, labels, copies)
+        examples = Examples.of(words, labels, joined(dataset.groups, copies), good)
+        with _naming(dataset):
+            inspector = procedure.train(features, examples, asked, room, like, cells)
     return inspector.but(record={**inspector.record, "roi": list(roi)}) if roi else inspector
 
 
@@ -103,12 +122,30 @@ def _refuse_contradictions(dataset: Dataset, labels: Sequence[Label], copies: Se
             raise FlawgateError(f"{both} are the same picture with different labels: remove one")
 
 
-def _words(source: Row | Measures, parts: Any, jobs: int) -> tuple[Integers, Any]:
-    """The features of these parts, and a value that copies of one part share."""
-    if isinstance(source, Measures):
-        return measure(source, parts, user_cache_path("flawgate") / "measures", jobs)
-    words = row_words(source, parts)
-    return words, copies_among(words)
+def _words(source: Row | Measures, dataset: Dataset, jobs: int, cells: CellFile | None) -> tuple[Integers, Any]:
+    """The features of the parts, and a value that copies of one part share."""
+    if not isinstance(source, Measures):
+        words = row_words(source, dataset.parts)
+        return words, copies_among(words)
+    measured = measure(source, dataset.parts, user_cache_path("flawgate") / "measures", jobs, cells)
+    for part, path in enumerate(() if dataset.masks is None else dataset.masks):
+        if cells and path:
+            cells.mark(part, _read_mask(path))
+    return measured
+
+
+def _read_mask(path: str | os.PathLike[str]) -> NDArray[np.bool_]:
+    """Its brighter pixels, so that 0 and 1 serve as well as 0 and 255, and a JPEG's ripples do not count."""
+    levels = np.atleast_3d(read_picture(path)).max(axis=2)
+    return levels > levels.max() // 2
+
+
+def _ignoring(recipe: Recipe, dataset: Dataset, path: str | os.PathLike[str]) -> Recipe:
+    mask = _read_mask(path)
+    own, wanted = ("{} × {}".format(*size) for size in (mask.shape[::-1], dataset.frame_size))
+    require(own == wanted, f"{path}: the mask is {own}, and the pictures are {wanted}")
+    require(mask.any() and not mask.all(), f"{path}: a mask needs white where to ignore, and black where to inspect")
+    return ignoring(recipe, mask)
 
 
 def _recipe(dataset: Dataset, recipe: Any, bits: int | None, roi: Roi | None) -> Recipe:

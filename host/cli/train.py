@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from ...models.errors import FlawgateError
+from .enrol import enrol
 from .options import Board, Data, Group, Json, Label, open_data, spare_inputs
 from .output import say, say_json, say_table
 
@@ -16,6 +17,10 @@ def train(
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The .flawgate file to write.")],
     method: Annotated[
         str | None, Option(metavar="NAME", help="svm (default), boxes, adaboost, trees, rules3, template or auto.")
+    ] = None,
+    loss: Annotated[
+        str | None,
+        Option(metavar="HOW", help="Fit an SVM by hinge or squared loss. Default: the recipe's, else hinge."),
     ] = None,
     recipe: Annotated[str | None, Option(metavar="NAME|FILE", help="What to measure in pictures.")] = None,
     good: Annotated[
@@ -31,6 +36,9 @@ def train(
         int | None, Option(metavar="N", help="Bits that the camera fills in 16-bit files. For a table, --code-bits.")
     ] = None,
     roi: Annotated[str | None, Option(metavar="X,Y,W,H", help="Inspect only this area of each picture.")] = None,
+    ignore: Annotated[
+        Path | None, Option(metavar="MASK", help="A picture that is white where parts are not to be inspected.")
+    ] = None,
     board: Board = None,
     like: Annotated[
         Path | None, Option(metavar="MODEL", help="Make a model that loads into this one's circuit.")
@@ -50,7 +58,7 @@ def train(
         list[str] | None, Option(metavar="PATTERN", help="Take or leave together, say, 'arm*.mean'. Repeatable.")
     ] = None,
     features: Annotated[
-        int | None, Option(metavar="N", help="The most features to keep. Default: 32; of a table, 64.")
+        int | None, Option(metavar="N", help="The most features to keep. Default: the recipe's; of a table, 64.")
     ] = None,
     entries: Annotated[
         int | None, Option(metavar="N", help="The most vectors or boxes to keep. Default: what fits.")
@@ -64,8 +72,10 @@ def train(
     from ...models.training.summary import comparison, summary
     from .. import training
 
+    if recipe in ("plates", "barcodes"):
+        return enrol(data, recipe, output, label, board, bits, as_json)
     area = _area(roi) if roi is not None else None
-    spare_inputs(output, like, Path(recipe) if recipe else None)
+    spare_inputs(output, like, ignore, Path(recipe) if recipe else None)
     earlier = like and Inspector.load(like)
     inspector = training.train(
         open_data(data, output, label=label, group=group, model=earlier),
@@ -77,9 +87,11 @@ def train(
         recipe=recipe,
         bits=bits,
         roi=area,
+        ignore=ignore,
         guards=guard or (),
         links=link or (),
         method=method,
+        loss=loss,
         folds=folds,
         seed=seed,
         good_only=good_only or None,

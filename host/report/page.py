@@ -15,6 +15,7 @@ from ...models.errors import FlawgateError
 from ...models.inspector import Inspector
 from ...models.vision.measures import Measures
 from ..evaluation import Evaluation
+from ..flaw_map import FlawFinder
 from ..shell import quoted
 from . import findings, tradeoff
 from .thumbnails import thumbnail, uninspected
@@ -49,6 +50,7 @@ def write_report(
             (heading, len(places), [_mistake(evaluation, place) for place in places[:MOST_MISTAKES]])
             for heading, places in findings.worst_mistakes(evaluation).items()
         ],
+        mapped=FlawFinder.of(inspector) is not None,
         features=findings.deciding_features(inspector, evaluation.features),
         area=_area(evaluation),
         hardware=_hardware(inspector),
@@ -58,12 +60,14 @@ def write_report(
 
 def _mistake(evaluation: Evaluation, place: int) -> dict[str, Any]:
     data, source, result = evaluation.data, evaluation.inspector.source, evaluation.results[place]
+    finder = FlawFinder.of(evaluation.inspector)
     return {
         "name": data.names[place],
         "truth": data.true_labels[place],
         "result": result,
         "outside": findings.guarded_features(evaluation.inspector, evaluation.features[place]) if result.reason else [],
         "picture": thumbnail(data.parts[place], source.camera.bits) if isinstance(source, Measures) else None,
+        "map": finder and thumbnail(finder.map(data.parts[place]).overlay(), 8),
     }
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from ...models.ignoring import ignored
 from ...models.vision.measures import Measures
 
 SIDE = 400
@@ -27,9 +28,10 @@ def thumbnail(frame: NDArray[Any], bits: int, shaded: NDArray[np.bool_] | None =
 
 
 def uninspected(source: Measures, frame: NDArray[Any]) -> NDArray[np.bool_]:
-    """The pixels that lie in the zone of no measure."""
+    """The pixels that lie in the zone of no measure, or under the mask."""
     left_out = np.ones(frame.shape[:2], np.uint8)
     for zone in {measure.zone for measure in source.tallied}:
         for piece in zone.cut(left_out):
             piece[:] = 0
-    return left_out.astype(bool)
+    mask = ignored(source)
+    return left_out.astype(bool) if mask is None else mask | left_out.astype(bool)

@@ -48,7 +48,9 @@ def choose(features: Features, examples: Examples, options: Options, room: Room,
         if not units:
             least = stand_in(features, examples, joined([*chosen, [features.candidates[0]]]), bits, options.entries)
             raise TooLarge(f"even a model of one feature {room.shortfall(least)}. Choose a larger --board")
-        chosen.append(places_of(units))
+        favoured = sorted({*places_of(units), *features.favoured})
+        roomy = len(favoured) <= _most(features, options) and price(favoured) is not None
+        chosen.append(favoured if roomy else places_of(units))
     return joined(chosen)
 
 
@@ -70,11 +72,15 @@ def stand_in(features: Features, examples: Examples, picks: Picks, bits: int, en
     return Inspector(decision, tuple(range(decision.outcomes)), frame_size=features.frame_size)
 
 
+def _most(features: Features, options: Options) -> int:
+    return options.features or (32 if features.frame_size else 64)  # a table's columns cost no window logic
+
+
 def _select(features: Features, examples: Examples, options: Options, price: Price) -> list[Unit]:
     varied = np.ptp(examples.words, axis=0) > 0
     units = [unit for unit in features.units(features.candidates) if varied[list(unit)].any()]
     units = units or features.units(features.candidates)[:1]
-    most = options.features or (32 if features.frame_size else 64)  # a table's columns cost no window logic
+    most = _most(features, options)
     if options.select == "none":
         return units
     if examples.good_only:

@@ -11,7 +11,7 @@ from ..classify.guard import Guard
 from ..classify.row import FixedColumn, Row
 from ..stage import Integers
 from ..vision.measure import Measure
-from ..vision.measures import Measures
+from ..vision.measures import Feature, Measures
 from .examples import Examples
 
 MARGINS = (0.25, 0.3, 0.35, 0.4, 0.5, 0.75, 1, 1.5, 2, 3, 4)
@@ -57,7 +57,7 @@ class Envelope:
         if isinstance(self.source, Measures):
             # Light and sharpness act as factors. A plain margin below a measure often reaches past zero,
             # and would then let a dark, flat or blurred frame in.
-            factors = [isinstance(each, Measure) and each.statistic != "minimum" for each in self.source.measures]
+            factors = [_is_factor(each) for each in self.source.measures]
             by_ratio = np.ceil(low * (1 - (np.maximum(low, 0) / np.maximum(high, 1)) ** margins)).astype(np.int64)
             below = np.where(factors, by_ratio, below)
         # The ends of a column's word stand for every value beyond, so they never lie inside.
@@ -66,6 +66,11 @@ class Envelope:
         lows = np.where(watched, np.maximum(low - below, least + spare), least)
         highs = np.where(watched, np.minimum(high + above, greatest - spare), greatest)
         return Guard(self.source, lows, highs, REASONS[UNKNOWN])
+
+
+def _is_factor(feature: Feature) -> bool:
+    """A root is steep near zero, so good parts would keep falling below a bound that never gets there."""
+    return isinstance(feature, Measure) and feature.statistic != "minimum" and not feature.root
 
 
 def _ends(words: Integers) -> Integers:

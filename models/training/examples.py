@@ -123,6 +123,15 @@ class Examples:
         raise FlawgateError("the groups cannot be split so that every fold learns from every class: add groups")
 
 
+def in_turn(classes: NDArray[Any], seed: int) -> Integers:
+    """The parts in a random order in which the classes take turns, so that any first few hold the rare ones."""
+    shuffled, turns = np.random.default_rng(seed).permutation(len(classes)), np.zeros(len(classes), np.int64)
+    for each in np.unique(classes):
+        members = classes[shuffled] == each
+        turns[members] = np.arange(members.sum())
+    return shuffled[np.argsort(turns, kind="stable")]
+
+
 def joined(*groupings: Any) -> Integers | None:
     """The groups that result when parts that share a value in any of ``groupings`` stay together."""
     numbered = [np.unique(each, return_inverse=True)[1] for each in groupings if each is not None]

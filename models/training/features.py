@@ -46,6 +46,8 @@ class Features:
     linked: tuple[tuple[int, ...], ...] = ()
     demands: tuple[Demand, ...] = ()
     frame_size: tuple[int, int] | None = None
+    favoured: tuple[int, ...] = ()
+    """Join what selection keeps, if there is room."""
     settled: Picks | None = None
     """Given when the circuit exists already. Then nothing is selected, and every word stays."""
 

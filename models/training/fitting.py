@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from ..cell_recipe import cell_score
 from ..classify.guard import Guard
 from ..errors import require
 from ..inspector import Inspector
+from ..vision.measures import Measures
 from .choosing import RESERVED_ENTRIES, choose
 from .codes import fit_coding
 from .envelope import Envelope
@@ -128,6 +130,8 @@ def _guards(
     if not examples.has_good:
         return tuple(guards), {}
     watched = [kept.index(place) for place in sorted({*features.guarded, *(p for each in picks for p in each)})]
+    if isinstance(source, Measures):  # each fold's cell scores have a range of their own, which would trip a guard
+        watched = [place for place in watched if not cell_score(source.measures[place])]
     vital = [kept.index(place) for place in features.guarded if features.frame_size]
     good = examples.rows(~examples.flawed)
     envelope = Envelope.tuned(source, good, watched, vital, options.limits.far, options.seed)

@@ -10,6 +10,7 @@ from ..scoring import Limits
 
 METHODS = ("svm", "boxes", "adaboost", "trees", "rules3", "template")
 SELECTIONS = ("relevance", "floating", "none")
+LOSSES = ("hinge", "squared")
 FLAWS = ("together", "union", "each")
 
 
@@ -17,6 +18,8 @@ FLAWS = ("together", "union", "each")
 class Options:
     method: str = "svm"
     """One of METHODS, or "auto" for the best of them."""
+    loss: str = "hinge"
+    """What an SVM is fitted by."""
     limits: Limits = field(default_factory=Limits)
     folds: int = 5
     seed: int = 0
@@ -38,7 +41,8 @@ class Options:
     """Processes to use, as joblib counts them. It never changes the result."""
 
     def __post_init__(self) -> None:
-        for name, choices in ("method", (*METHODS, "auto")), ("select", SELECTIONS), ("flaws", FLAWS):
+        known = {"method": (*METHODS, "auto"), "loss": LOSSES, "select": SELECTIONS, "flaws": FLAWS}
+        for name, choices in known.items():
             require(getattr(self, name) in choices, f'--{name} is "{getattr(self, name)}": choose {", ".join(choices)}')
         require(self.folds >= 2, f"cross-validation needs at least 2 folds, not {self.folds}")
         require(0 <= self.seed < 2**32, f"the seed must lie between 0 and {2**32 - 1}, not at {self.seed}")

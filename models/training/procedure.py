@@ -15,6 +15,8 @@ from ..inspector import Inspector, Result
 from ..progress import shown_by, track
 from ..scoring import Score, score
 from ..stage import Integers
+from .cell_file import CellFile
+from .cells import Lesson, lessons
 from .choosing import stand_in
 from .digests import remember
 from .envelope import SHARE_OF_FAR
@@ -24,7 +26,9 @@ from .fitting import Fitted, fit
 from .method import Unable
 from .methods import BY_NAME
 from .options import METHODS, Options, Room
+from .reloading import seen_by_stage
 from .sizing import sizes
+from .svm import LeastSquaresSvm
 
 SMALL = 20_000
 """Words below which starting worker processes takes longer than the work."""
@@ -42,7 +46,12 @@ class Fold:
 
 
 def train(
-    features: Features, examples: Examples, options: Options, room: Room, like: Inspector | None = None
+    features: Features,
+    examples: Examples,
+    options: Options,
+    room: Room,
+    like: Inspector | None = None,
+    cells: CellFile | None = None,
 ) -> Inspector:
     """The record of the inspector holds its out-of-fold figures, and all else that ``summary`` prints.
 
@@ -52,7 +61,8 @@ def train(
     options = replace(options, good_only=options.good_only or alone)
     features = _affordable(features, examples, options, room)
     splits = _splits(features, examples, options)
-    runs = _run(features, examples, splits, options, room)
+    taught = lessons(features, examples, splits, options, room, cells)
+    runs = _run(taught, splits, options, room)
 
     def scored(results: list[Result]) -> Score:
         return score(truth, results, examples.labels[0] if examples.has_good else None, options.limits)
@@ -77,8 +87,8 @@ def train(
         "settings": final.settings,
         "guarded": [final.kept.index(place) for place in features.guarded],
         "scores": result.to_json(),
-        "notes": _notes(winner, examples, result, options),
-        "parts": remember(examples.words[:, final.kept], truth, results),
+        "notes": _notes(winner, examples, result, options) + (seen_by_stage(like, examples) if like else []),
+        "parts": remember(taught[-1].words[:, final.kept], truth, results),
     }
     if final.unshrunk:
         before = scored(_held_out(folds, splits, unshrunk=True))
@@ -124,12 +134,14 @@ def _splits(features: Features, examples: Examples, options: Options) -> list[Sp
 
 
 def _run(
-    features: Features, examples: Examples, splits: list[Split], options: Options, room: Room
+    taught: list[Lesson], splits: list[Split], options: Options, room: Room
 ) -> dict[str, list[Fold] | FlawgateError]:
     """For each method its folds and, last, its fit on all parts; or why it has no model."""
     names = METHODS if options.method == "auto" else (options.method,)
+    examples = taught[-1].examples
     splits = [*splits, (np.arange(len(examples)), np.arange(0))]
-    work = [delayed(_fold)(name, features, examples, split, options, room) for name in names for split in splits]
+    fits = [(each.features, each.examples, split) for each, split in zip(taught, splits, strict=True)]
+    work = [delayed(_fold)(name, *each, options, room) for name in names for each in fits]
     jobs = _jobs(examples, options) if examples.words.size * len(names) > SMALL else 1
     done: list[Any] = list(track(Parallel(jobs, return_as="generator")(work), "Training", len(work)))
     runs = {name: done[at * len(splits) : (at + 1) * len(splits)] for at, name in enumerate(names)}
@@ -147,7 +159,8 @@ def _fold(name: str, features: Features, examples: Examples, split: Split, optio
     # With one thread, sums are added in one order, and the model's bytes do not depend on the number of cores.
     with threadpool_limits(1), shown_by(lambda title, total: nullcontext(lambda steps: None)):
         try:
-            fitted = fit(BY_NAME[name](options.seed), features, examples.rows(split[0]), options, room)
+            method = LeastSquaresSvm if (name, options.loss) == ("svm", "squared") else BY_NAME[name]
+            fitted = fit(method(options.seed), features, examples.rows(split[0]), options, room)
         except Unable as error:
             return error
         held = examples.words[split[1]][:, fitted.kept]

@@ -5,14 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from ..cell_recipe import cell_score
 from ..classify.coding import Coding
 from ..classify.decision import REASONS
 from ..classify.room import room_of
 from ..errors import require
 from ..inspector import Inspector, Label
+from .digests import trained_on
+from .examples import Examples
 from .features import Demand, Features
 
-FIXED = ("method", "select", "features", "flaws", "entries", "code_bits", "good_only")
+FIXED = ("method", "loss", "select", "features", "flaws", "entries", "code_bits", "good_only")
 """The options that shape the circuit."""
 
 
@@ -50,3 +53,10 @@ def check_like(old: Inspector, labels: Sequence[Label], options: Mapping[str, An
     new, kept = (", ".join(f'"{label}"' for label in each) for each in (labels, old.labels))
     same = old.record["options"]["good_only"] or len(labels) == len(old.labels)
     require(same, f"--like keeps the number of classes: the model has {kept}, and the parts {new}")
+
+
+def seen_by_stage(old: Inspector, examples: Examples) -> list[str]:
+    """A note, if the old model's cell stage learned from these parts. It is baked, so no fold can unlearn them."""
+    seen = int(trained_on(old, examples.words).sum()) if cell_score(old.source) else 0
+    cause = f"{seen} of these parts taught the model's cell scores, which --like keeps."
+    return [f"{cause} So the figures and the threshold are too kind: evaluate on new parts."] * bool(seen)

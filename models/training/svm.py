@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import solve
 from sklearn.svm import SVC, OneClassSVM
 
 from ..classify.coding import Coding
@@ -13,11 +14,13 @@ from ..classify.decision import Decision
 from ..classify.kernels import Kernels
 from ..stage import Integers
 from .codes import steps_a_deviation
-from .examples import Examples
+from .examples import Examples, in_turn
 from .method import Learned, Method, Setting
 
 Floats = NDArray[np.floating]
+Flags = NDArray[np.bool_]
 WEIGHT_BITS, KERNEL_BITS, SEGMENT_BITS = 16, 14, 5
+MOST_VECTORS = 1024
 
 
 class Svm(Method):
@@ -37,11 +40,12 @@ class Svm(Method):
         codes = coding.evaluate(examples.words)
         width = steps_a_deviation(coding.bits) ** 2 * coding.size * math.log(2)
         halving = max(0, round(math.log2(width / setting["gamma"])))
-        gram = _gram(codes, halving)
+        offered = self._offered(examples)
+        gram = _gram(codes, codes[offered], halving)
         if examples.good_only:
             weights, bias = _around(gram)
         else:
-            outputs = [_separate(gram, rows, wanted, setting["C"]) for rows, wanted in _questions(examples)]
+            outputs = [self._separate(gram, offered, *question, setting["C"]) for question in _questions(examples)]
             weights, bias = np.stack([each for each, _ in outputs], axis=1), np.array([each for _, each in outputs])
         kept = np.flatnonzero(weights.any(axis=1))
         weights = weights[kept]
@@ -50,10 +54,46 @@ class Svm(Method):
             kept = kept[chosen]
         unit = float(np.abs(weights).max()) / (2 ** (WEIGHT_BITS - 1) - 1) / 2**KERNEL_BITS
         integers = _rounded(weights / (unit * 2**KERNEL_BITS)), _rounded(bias / unit)
-        machine = Kernels(coding, codes[kept], *integers, halving, KERNEL_BITS, SEGMENT_BITS)
+        machine = Kernels(coding, codes[offered[kept]], *integers, halving, KERNEL_BITS, SEGMENT_BITS)
         if examples.has_good or machine.size == 1:
             return Learned(Decision((machine,), "threshold", 0), unit)
         return Learned(Decision((machine,), "argmax"), unit)
+
+    def _offered(self, examples: Examples) -> Integers:
+        """The parts that may become vectors."""
+        return np.arange(len(examples))
+
+    def _separate(
+        self, gram: Floats, offered: Integers, rows: Flags, wanted: Flags, cost: float
+    ) -> tuple[Floats, float]:
+        svm: Any = SVC(C=cost, kernel="precomputed", cache_size=100)
+        svm.fit(gram if rows.all() else gram[np.ix_(rows, rows)], wanted[rows])
+        weights = np.zeros(len(offered))
+        weights[np.flatnonzero(rows)[svm.support_]] = np.ravel(svm.dual_coef_)
+        return weights, float(svm.intercept_[0])
+
+
+class LeastSquaresSvm(Svm):
+    """The same machine, fitted to ±1 by least squares over a sample of the parts as vectors.
+
+    The hinge heeds only the parts near the middle. This ranks the others too, which a low FAR limit depends on.
+    """
+
+    start = {"gamma": 0.5, "C": 4}  # noqa: RUF012
+    axes = {"gamma": (0.125, 0.25, 0.5, 1, 2), "C": (4,)}  # noqa: RUF012
+
+    def _offered(self, examples: Examples) -> Integers:
+        if examples.good_only:
+            return super()._offered(examples)
+        return np.sort(in_turn(examples.classes, self.seed)[:MOST_VECTORS])
+
+    def _separate(
+        self, gram: Floats, offered: Integers, rows: Flags, wanted: Flags, cost: float
+    ) -> tuple[Floats, float]:
+        kernels, targets = gram[rows], np.where(wanted[rows], 1.0, -1.0)
+        # The small ridge keeps near twins from huge weights of opposite sign, which magnify the kernel's rounding.
+        products = kernels.T @ kernels + gram[offered] / cost + 1e-3 * np.eye(len(offered))
+        return solve(products, (targets - targets.mean()) @ kernels, assume_a="pos"), float(targets.mean())
 
 
 def any_of(svms: Sequence[Learned]) -> Learned:
@@ -91,7 +131,7 @@ def shrink(kernels: Floats, weights: Floats, count: int) -> tuple[Integers, Floa
     return chosen, np.linalg.solve(products[np.ix_(chosen, chosen)], wanted[chosen])
 
 
-def _questions(examples: Examples) -> list[tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
+def _questions(examples: Examples) -> list[tuple[Flags, Flags]]:
     """For each output: the parts that it learns from, and those among all that it should score high."""
     everything, present = np.ones(len(examples), bool), examples.present
     if len(present) == 2:
@@ -99,14 +139,6 @@ def _questions(examples: Examples) -> list[tuple[NDArray[np.bool_], NDArray[np.b
     if examples.has_good:
         return [(everything, examples.flawed), *((examples.flawed, examples.classes == flaw) for flaw in present[1:])]
     return [(everything, examples.classes == each) for each in present]
-
-
-def _separate(gram: Floats, rows: NDArray[np.bool_], wanted: NDArray[np.bool_], cost: float) -> tuple[Floats, float]:
-    svm: Any = SVC(C=cost, kernel="precomputed", cache_size=100)
-    svm.fit(gram if rows.all() else gram[np.ix_(rows, rows)], wanted[rows])
-    weights = np.zeros(len(gram))
-    weights[np.flatnonzero(rows)[svm.support_]] = np.ravel(svm.dual_coef_)
-    return weights, float(svm.intercept_[0])
 
 
 def _around(gram: Floats) -> tuple[Floats, Floats]:
@@ -117,12 +149,10 @@ def _around(gram: Floats) -> tuple[Floats, Floats]:
     return weights, np.ones(1)
 
 
-def _gram(codes: Integers, halving: int) -> Floats:
-    values = codes.astype(float)
-    squares = np.square(values).sum(axis=1)
-    gram = values @ (2 * values.T)
-    gram -= squares
-    gram -= squares[:, None]
+def _gram(codes: Integers, vectors: Integers, halving: int) -> Floats:
+    gram = codes.astype(float) @ (2.0 * vectors.T)
+    gram -= np.square(vectors).sum(axis=1)
+    gram -= np.square(codes).sum(axis=1)[:, None]
     gram *= math.log(2) / 2**halving
     return np.exp(np.maximum(gram, -30, out=gram), out=gram)
 

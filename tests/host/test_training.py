@@ -56,7 +56,7 @@ def test_pictures_are_learned_and_the_flaw_is_named(model):
     assert figures["rows"] == 160 and figures["auc"] > 0.95 and figures["verdict"] == "not yet shown"
     inspector, (frames, labels) = Inspector.load(path), draw_parts(40, 40, seed=1)
     assert np.mean(inspector.predict(frames) == labels) > 0.8
-    assert inspector.source.size <= 32 + len(inspector.record["guarded"]) and inspector.frame_size == (64, 64)
+    assert inspector.source.size <= 64 + len(inspector.record["guarded"]) and inspector.frame_size == (64, 64)
 
 
 def test_spoiled_frames_do_not_pass(model):
@@ -73,8 +73,8 @@ def test_model_for_the_smallest_board_fits_it_and_is_still_guarded(pictures):
 
 
 def test_training_again_measures_only_what_changed(pictures, model, tmp_path, monkeypatch):
-    folder, measured, plain = shutil.copytree(pictures, tmp_path / "parts"), [], Measures.of
-    monkeypatch.setattr(Measures, "of", lambda self, frame, index: measured.append(index) or plain(self, frame, index))
+    folder, measured, plain = shutil.copytree(pictures, tmp_path / "parts"), [], Measures.survey
+    monkeypatch.setattr(Measures, "survey", lambda *given, **more: measured.append(given) or plain(*given, **more))
     flawgate("train", folder, "-o", tmp_path / "again.flawgate", *QUICK)
     assert measured == [] and (tmp_path / "again.flawgate").read_bytes() == model[0].read_bytes()
     Image.fromarray(draw_parts(1, 0, seed=9)[0][0]).save(min((folder / "good").iterdir()))
