@@ -1,7 +1,6 @@
-"""Tiles and sheets: the default recipe, with pits, stains and seams set against the grain around them."""
+"""Tiles and sheets: pits, cracks, stains and seams, set against the grain around them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,27 +14,34 @@ from ..vision.measure import Measure
 from ..vision.pixels import Camera
 from ..vision.ratio import Ratio
 from ..vision.zone import Zone
-from . import surface
-from .frame import eight_bits
+from .colours import channels
+from .frame import eight_bits, spread, vital_signs
 
-BORDER = 8
+BORDER, MIDDLE = 8, 24
 WIDEST_FLAW = 11
 
 
 def recipe(camera: Camera, area: Zone) -> Recipe:
-    base = surface.recipe(camera, area)
-    level, named = eight_bits(op.grey(base.source.camera)), {}
-    for scale in "", "half.", "quarter.":
-        named |= {scale + name: found for name, found in _flaws(level).items()}
-        if scale:
-            named |= {scale + name: found for name, found in _patches(level).items()}
-        level = op.halve(level)
-    measures = (measure for name, found in named.items() for measure in _peaks(name, found, area))
-    advice = {**base.advice, "features": 96}
-    return replace(base, measures=(*base.measures, *measures), advice=advice, named={**base.named, **named})
+    camera = camera.but(smallest=2 * MIDDLE + 8)
+    grey, inner = eight_bits(op.grey(camera)), area.inner(BORDER)
+    scales = {"": grey, "half.": op.halve(grey), "quarter.": op.halve(op.halve(grey))}
+    # What is a flaw depends on the material, which its colour and grain tell.
+    material = channels(camera) | {"half.grey": scales["half."]}
+    material |= {f"{scale}sobel": op.sobel(level) for scale, level in scales.items()}
+    flaws = {
+        scale + name: found
+        for scale, level in scales.items()
+        for name, found in (_pits(level) | (_patches(level) if scale else {})).items()
+    }
+    measures = (
+        *(measure for name, found in (material | flaws).items() for measure in spread(name, found, inner)),
+        *(measure for name, found in flaws.items() for measure in _peaks(name, found, area)),
+    )
+    rim = (Measure(f"border.grey.{end}", grey, end, area.border(BORDER)) for end in ("minimum", "maximum"))
+    return Recipe(measures, (*vital_signs(grey, area), *rim), advice={"features": 96}, named=material | flaws)
 
 
-def _flaws(grey: Map) -> dict[str, Map]:
+def _pits(grey: Map) -> dict[str, Map]:
     # Grinding leaves lines along one axis. A flaw is darker than its surroundings along both.
     windows = (1, WIDEST_FLAW), (WIDEST_FLAW, 1)
     closed = [Extreme(Extreme(grey, *window, greatest=True), *window, greatest=False) for window in windows]
@@ -48,9 +54,12 @@ def _flaws(grey: Map) -> dict[str, Map]:
 
 
 def _patches(grey: Map) -> dict[str, Map]:
-    """Flaws too broad and faint to be pits: stains, and the seams where two passes of a grinder meet."""
+    """Flaws too long or faint to be pits. A seam is where two passes of a grinder meet."""
     level, seam = op.local_mean(grey, 9), np.outer([-1, -1, 0, 1, 1], np.ones(15, int))
     return {
+        "crack": op.relative(op.black_hat(grey, 5), level, 9),
+        "contrast": op.local_contrast(grey, 3),
+        "glint": op.relative(op.excess(op.local_sum(grey, 3), op.local_sum(level, 3)), level, 7),
         "stain": op.relative(op.excess(op.local_sum(level, 3), op.local_sum(grey, 3)), level, 7),
         "seam-across": op.relative(Absolute(Filter(grey, seam)), level, 4),
         "seam-down": op.relative(Absolute(Filter(grey, seam.T)), level, 4),
@@ -58,10 +67,8 @@ def _patches(grey: Map) -> dict[str, Map]:
 
 
 def _peaks(name: str, source: Map, area: Zone) -> Iterator[Measure]:
-    inner = area.inner(BORDER)
-    for statistic in "maximum", "deviation":
-        yield Measure(f"{name}.{statistic}", source, statistic, inner, root=True)
-    yield Measure(f"{name}.border.maximum", source, "maximum", area.border(BORDER), root=True)
-    yield Measure(f"{name}.middle.maximum", source, "maximum", area.inner(3 * BORDER), root=True)
+    zones = {"": area.inner(BORDER), ".border": area.border(BORDER), ".middle": area.inner(MIDDLE)}
+    for place, zone in zones.items():
+        yield Measure(f"{name}{place}.maximum", source, "maximum", zone, root=True)
     for level in 48, 96:
-        yield Measure(f"{name}.from{level}", source, "share", inner, level, root=True)
+        yield Measure(f"{name}.from{level}", source, "share", zones[""], level, root=True)

@@ -20,7 +20,7 @@ SIX = ("cups", "banknotes", "signatures", "tiles", "plates", "barcodes")
 @pytest.mark.parametrize("camera", [Camera(), Camera(12, 3)], ids=["grey", "deep colour"])
 def test_features_keep_their_bounds_on_any_frame(name, camera):
     source = find_recipe(name, camera, readers=True).source
-    noise = np.random.default_rng(0).integers(2**camera.bits, size=(40, 45, camera.channels))
+    noise = np.random.default_rng(0).integers(2**camera.bits, size=(60, 65, camera.channels))
     least = source.camera.smallest
     words = source.words([noise, noise * 0, noise * 0 + 2**camera.bits - 1, noise[:least, :least]])
     assert np.all((source.bounds[0] <= words) & (words <= source.bounds[1]))
