@@ -46,15 +46,17 @@ def classify(name: str, recipe: str, folder: Path) -> None:
 
 
 def bad_cups(folder: Path) -> None:
-    """Each cup in turn is the bad one. The other nine are good, and only they are learned from."""
+    """Each cup in turn is set against the other nine. Only the good side is learned from."""
     data = read_data(folder / "cups")
-    for recipe, method in ("cups-masks", "template"), ("cups", "template"), ("cups", "svm"):
-        rounds = []
-        for cup in sorted(set(data.true_labels)):
-            lot = replace(data, labels=np.where(data.labels == cup, "bad", "good").astype(object))
-            rounds.append(train(lot, recipe=recipe, method=method, good_only=True, jobs=1).record["scores"])
-        means = (f"{key} {np.mean([each[key] for each in rounds]):.4f}" for key in ("auc", "far", "ndr"))
-        print(f"  {recipe}, {method}: {', '.join(means)}", flush=True)
+    for own, others in ("good", "bad"), ("bad", "good"):
+        for recipe, select in ("cups-masks", None), ("cups", "none"):
+            rounds = []
+            for cup in sorted(set(data.true_labels)):
+                lot = replace(data, labels=np.where(data.labels == cup, own, others).astype(object))
+                inspector = train(lot, recipe=recipe, method="template", select=select, good_only=True, jobs=1)
+                rounds.append(inspector.record["scores"])
+            means = (f"{key} {np.mean([each[key] for each in rounds]):.4f}" for key in ("auc", "far", "ndr"))
+            print(f"  one cup {own}, nine {others}; {recipe}: {', '.join(means)}", flush=True)
 
 
 def claims(folder: Path) -> None:

@@ -28,6 +28,6 @@ types.save(out / "types.flawgate")
 inspect_on_board(types, [(cup(glaze), glaze) for glaze in GLAZES])
 
 good = save_classes(out / "good", [(cup("white"), "good") for _ in range(60)])
-checker = train(good, recipe="cups", method="template")
+checker = train(good, recipe="cups", method="template", select="none")
 checker.save(out / "checker.flawgate")
 inspect_on_board(checker, [(cup("white"), "good"), (cup("white", True), "stained"), (cup("cream"), "wrong glaze")])
