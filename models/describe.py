@@ -185,9 +185,10 @@ def import_summary(inspector: Inspector) -> str:
     changed, probes = report["changed"], report["probes"]
     counts = f"{changed['sample_rows']} of {report['sample_rows']:,} sample rows"
     if probes:
-        counts += (
-            f", {changed['between']} of {probes:,} probes between them and {changed['strays']} of {probes:,} others"
+        others = f"{changed['strays']} far from them" + f", {changed.get('on_thresholds')} on thresholds" * isinstance(
+            inspector.decision.machines[0], Boxes
         )
+        counts += f"; of {probes:,} probes of each kind, {changed['between']} between them, {others}"
     return (
         f"Compiled from {report['estimator']}. Scores always lie within {report['score_bound']:.3g} of its own.\n"
         f"Changed decisions: {counts if probes else 'none, on any input'}."

@@ -15,8 +15,8 @@ from .envelope import enveloped
 from .exactness import Judge, narrowest
 from .form import Sum, Widths
 from .native import as_classifier
-from .ranks import on_ranks, settle
-from .sample import Probes, Sample
+from .ranks import cuts_of, on_ranks, settle
+from .sample import KINDS, Probes, Sample
 from .wrappers import unwrap
 
 
@@ -65,7 +65,7 @@ def compile_estimator(
         _check_sample(estimator, sample, family)
         judge = Judge(
             form,
-            Probes(sample, numeric, 0 if family.exact else probes),
+            Probes(sample, numeric, 0 if family.exact else probes, cuts_of(boxes.source) if boxes else {}),
             lambda rows: parts.sums(sample.as_input(rows)),
             lambda rows: estimator.predict(sample.as_input(rows)),
         )
@@ -82,7 +82,7 @@ def compile_estimator(
         "widths": verdict.widths,
         "sample_rows": len(sample.table),
         "probes": judge.probes.count,
-        "changed": dict(zip(("sample_rows", "between", "strays"), verdict.changed.tolist(), strict=True)),
+        "changed": dict(zip(KINDS, verdict.changed.tolist(), strict=True)),
         "pairwise": getattr(parts.core, "decision_function_shape", None) == "ovo",
     }
     decision = lowered.decision

@@ -1,6 +1,6 @@
 """Choosing the narrowest widths that keep the float model's decisions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +14,9 @@ from ..stage import Integers
 from .affine import OUT_OF_RANGE
 from .feature import Floats
 from .form import Form, Lowered, Widths
-from .sample import Probes
+from .sample import KINDS, Probes
 
-ALLOWED = 0.35e-4
+ALLOWED = (0, 0.35e-4, 0.35e-4, 0.85e-4)
 """The share of each kind of probe that may change. With so few, fresh rows keep to 1 in 10,000 too."""
 FIRST_BATCH = 256
 
@@ -27,7 +27,7 @@ class Verdict:
     widths: dict[str, float]
     bound: float
     changed: Integers
-    """Decisions that changed among the sample rows, the probes between them, and the strays."""
+    """Decisions that changed among each kind of probe."""
 
 
 class Judge:
@@ -44,12 +44,12 @@ class Judge:
         self.order = np.argsort(margins, kind="stable")
         self.margins = margins[self.order]
         self._batches: dict[int, tuple[pd.DataFrame, Integers]] = {}
-        self._allowed = np.array([0, 1, 1]) * int(ALLOWED * probes.count)
+        self._allowed = (np.array(ALLOWED) * probes.count).astype(np.int64)
         self._excused = np.zeros(len(probes), bool)
 
     def verdict(self, lowered: Lowered, widths: dict[str, float]) -> Verdict | None:
         """None if too many change."""
-        changed, counted = np.zeros(3, np.int64), np.zeros(3, np.int64)
+        changed, counted = np.zeros((2, len(KINDS)), np.int64)
         start, bound = 0, None
         while start < len(self.order) and (bound is None or self.margins[start] <= bound):
             stop = start + min(max(FIRST_BATCH, start), 2**13)
@@ -58,8 +58,8 @@ class Judge:
                 self._batches[start] = rows, self._outcomes(rows)
             wrong = self._differs(lowered, *self._batches[start])[0]
             kinds = self.probes.kinds[self.order[start:stop]]
-            changed += np.bincount(kinds[wrong], minlength=3)
-            counted += np.bincount(kinds[wrong & ~self._excused[start:stop]], minlength=3)
+            changed += np.bincount(kinds[wrong], minlength=len(KINDS))
+            counted += np.bincount(kinds[wrong & ~self._excused[start:stop]], minlength=len(KINDS))
             if (counted > self._allowed).any():
                 return None
             start, bound = stop, lowered.bound if bound is None else bound
@@ -100,28 +100,41 @@ class Judge:
 
 
 def narrowest(family: Widths, judge: Judge, most_error: float) -> Verdict:
-    """Raises all widths together until the decisions hold, then lowers each for as long as they still do."""
+    """Raises the widths until the decisions hold, then lowers each for as long as they still do."""
     ranges, obstacle = family.ranges, ""
     finest: Lowered | None = None
 
     def attempt(places: dict[str, int]) -> Verdict | None:
-        nonlocal finest
-        widths = {name: ranges[name][place] for name, place in places.items()}
-        finest = family.build(**widths)
+        nonlocal finest, obstacle
         advance(1)
-        verdict = judge.verdict(finest, widths)
+        widths = {name: ranges[name][place] for name, place in places.items()}
+        try:
+            lowered = family.build(**widths)
+        except FlawgateError as error:
+            obstacle = obstacle or f": {error}. Scale or thin out its features, or regularise it more"
+            return None
+        finest = finest if obstacle else lowered
+        verdict = judge.verdict(lowered, widths)
         return verdict if verdict and verdict.bound <= most_error else None
+
+    def candidates() -> Iterator[dict[str, int]]:
+        """All widths together, and once they are too wide, each at the others' cost."""
+
+        def at(level: int, favoured: str = "", lead: int = 0) -> dict[str, int]:
+            places = {name: level + (lead if name == favoured else -lead) for name in ranges}
+            return {name: max(0, min(place, len(ranges[name]) - 1)) for name, place in places.items()}
+
+        for level in range(max(map(len, ranges.values()))):
+            yield at(level)
+            if obstacle:
+                yield from (at(level - 1, name, lead) for lead in range(2, 14, 2) for name in ranges)
+                return
 
     with task("Choosing widths") as advance:
         for _ in range(2):
-            for level in range(max(map(len, ranges.values()))):
-                places = {name: min(level, len(each) - 1) for name, each in ranges.items()}
-                try:
-                    best = attempt(places)
-                except FlawgateError as error:
-                    obstacle = f": {error}. Scale or thin out its features, or regularise it more"
-                    break
-                if best:
+            obstacle = ""
+            for places in candidates():
+                if best := attempt(places):
                     for name in ranges if len(ranges) > 1 else ():
                         while places[name] and (better := attempt({**places, name: places[name] - 1})):
                             best, places[name] = better, places[name] - 1

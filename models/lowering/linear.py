@@ -51,7 +51,7 @@ class LinearSum(Sum):
             machine = Linear(row, weights.astype(np.int64), bias.astype(np.int64))
             return Lowered(machine, self.rule, scale, lambda: bound, range_guards(row, axes))
 
-        return Widths(build, {"word_bits": range(11, 37), "weight_bits": range(6, 32)})
+        return Widths(build, {"word_bits": range(11, 46), "weight_bits": range(6, 46)})
 
 
 def linear_model(estimator: Any) -> LinearSum:

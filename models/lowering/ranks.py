@@ -114,3 +114,13 @@ def _whole_range(feature: Feature, cuts: Floats) -> tuple[int, int]:
     low, high = int(needed.min()), int(needed.max())
     bits = max(high, -low - 1, 1).bit_length()
     return -(2**bits) if low < 0 else 0, 2**bits - 1
+
+
+def cuts_of(row: Row) -> dict[str, Floats]:
+    """The values at which some word of each column changes, as far as float32 reaches."""
+    found: dict[str, Floats] = {}
+    for column in row.columns:
+        if isinstance(column, RankColumn | IntegerColumn) and column.cuts is not None:
+            cuts = column.cuts.view(np.float64)
+            found[column.name] = np.append(found.get(column.name, ()), cuts[np.abs(cuts) < 1e30])
+    return found

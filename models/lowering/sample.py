@@ -1,7 +1,7 @@
 """The user's sample rows, and the seeded probes that are made from them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,10 @@ import pandas as pd
 from ..classify.row import unnamed
 from ..errors import require
 from ..stage import Integers
-from .feature import Feature
+from .feature import Feature, Floats
+
+KINDS = ("sample_rows", "between", "strays", "on_thresholds")
+"""Of probes."""
 
 
 @dataclass(frozen=True)
@@ -85,16 +88,17 @@ class Probes:
     """Rows by number: the sample's own, then ``count`` between two of them, then ``count`` strays.
 
     A stray has values from other rows or from anywhere in the column's range, and a few that are far beyond it.
-    Rows are made when they are asked for.
+    Given a model's ``cuts`` by column, ``count`` more strays have their values on those, or just above. Rows are made
+    when they are asked for.
     """
 
-    def __init__(self, sample: Sample, numeric: set[str], count: int) -> None:
-        self.table, self.numeric, self.count = sample.table, numeric, count
-        self.kinds = np.repeat([0, 1, 2], [len(self.table), count, count])
+    def __init__(self, sample: Sample, numeric: set[str], count: int, cuts: Mapping[str, Floats]) -> None:
+        self.table, self.numeric, self.count, self.cuts = sample.table, numeric, count, cuts
+        self.kinds = np.repeat(range(len(KINDS)), [len(self.table), count, count, count * bool(cuts)])
         rng = np.random.default_rng(0)
         own = np.arange(len(self.table))
-        self._first, self._second = (np.append(own, rng.choice(own, 2 * count)) for _ in range(2))
-        self._share = rng.random(len(self.kinds)) * np.maximum(1, self.kinds)
+        self._first, self._second = (np.append(own, rng.choice(own, len(self.kinds) - len(own))) for _ in range(2))
+        self._share = rng.random(len(self.kinds)) * np.where(self.kinds == 2, 2, 1)
         """How far a probe is along the way to its second row, or how much of a stray is replaced."""
         self._chance = rng.random(2**18)
         self._starts = rng.integers(0, 2**18, (self.table.shape[1], 3))
@@ -104,7 +108,7 @@ class Probes:
 
     def take(self, numbers: Integers) -> pd.DataFrame:
         first, second, share = self._first[numbers], self._second[numbers], self._share[numbers]
-        between, stray = self.kinds[numbers] == 1, self.kinds[numbers] == 2
+        between, stray, on_cuts = (self.kinds[numbers] == kind for kind in (1, 2, 3))
         columns = {}
         for (name, column), starts in zip(self.table.items(), self._starts, strict=True):
             swap, donor, push = self._chance.take(numbers + starts[:, None], mode="wrap")
@@ -117,6 +121,10 @@ class Probes:
                 low, high = np.nan_to_num(np.array([column.min(), column.max()], np.float64))
                 mixed = np.where(stray & (swap < share) & (numbers % 2 == 1), low + donor * (high - low), mixed)
                 mixed += np.where(stray & (push < 1 / (1 + len(self._starts))), (high - low) * 8 * (donor - 0.5), 0)
+                if len(cuts := self.cuts.get(name, ())):
+                    cut = np.take(cuts, (donor * len(cuts)).astype(int))
+                    above = np.floor(cut) + 1 if column.dtype.kind != "f" else cut + np.abs(cut) * 1e-6
+                    mixed = np.where(on_cuts & (swap < share), np.where(push < 0.5, cut, above), mixed)
                 picked = _as_type(mixed, column.dtype)
             columns[name] = picked
         return pd.DataFrame(columns)

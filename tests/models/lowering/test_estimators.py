@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from lightgbm import LGBMClassifier
 from sklearn import ensemble, linear_model, svm, tree
 from sklearn.base import clone
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_digits, load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler, scale
@@ -143,6 +143,12 @@ def test_the_manuals_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(page.partition("```python")[2].partition("```")[0], {})
     assert Inspector.load("part.flawgate").feature_names[0] == "mean radius"
+
+
+def test_sample_rows_that_lie_on_the_boundary_of_a_huge_sum():
+    rows = load_digits().data
+    estimator = svm.OneClassSVM(nu=0.1, kernel="linear").fit(rows)
+    assert_faithful(estimator, compiled(estimator, rows), rows, changes=0)
 
 
 def test_huge_terms_that_cancel():
