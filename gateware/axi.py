@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from amaranth.hdl import Cat, ClockDomain, Module, Mux, ResetSignal, signed
+from amaranth.hdl import Cat, ClockDomain, Module, Mux, ResetSignal, Signal, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out
@@ -88,9 +88,15 @@ class AxiCore(wiring.Component):
         if self.plan.reloadable:
             load = core.load
             m.d.comb += [load.payload.byte.eq(self.s_axis_load_tdata), load.payload.first.eq(self.s_axis_load_tuser)]
-            # The model outlasts a reset, so whatever the port carries during one must not reach it.
-            m.d.comb += load.valid.eq(self.s_axis_load_tvalid & ~ResetSignal())
-            m.d.comb += self.s_axis_load_tready.eq(load.ready & ~ResetSignal())
+            # The model outlasts a reset, so whatever the port carries during one, or on a simulation's first edge,
+            # must not reach it.
+            awake = Signal()
+            m.d.sync += awake.eq(1)
+            running = awake & ~ResetSignal()
+            m.d.comb += [
+                load.valid.eq(self.s_axis_load_tvalid & running),
+                self.s_axis_load_tready.eq(load.ready & running),
+            ]
             m.d.comb += self.loaded.eq(core.loaded)
         return m
 

@@ -109,15 +109,11 @@ def row_fields(row: Row, inputs: str | Mapping[str, str] | None = None) -> list[
         text = any(isinstance(c, CategoryColumn) and len(category_numbers(c)) < len(c.categories) for c in columns)
         require(not (text and name in formats), f'column "{name}" holds text, so it enters as its code')
         form = None if text else formats.get(name, formats.get("*"))
-        if form and words:
+        if words and (form := form or _integer_format(columns)):
             add(name, form, *words)
-            continue
-        for place, column in zip(words, columns, strict=True):
-            shape = shape_of(*(ends[place] for ends in row.bounds))
-            if _is_integer(column) and shape.width <= WIDEST:
-                add(name, Format.parse(f"{'' if shape.signed else 'u'}int{whole_bytes(shape.width)}"), place)
-            else:
-                add(name, Format("code", shape), place)
+        else:
+            for place in words:
+                add(name, Format("code", shape_of(*(ends[place] for ends in row.bounds))), place)
     return fields
 
 
@@ -130,6 +126,13 @@ def category_numbers(column: CategoryColumn) -> list[tuple[int, float]]:
     ]
 
 
-def _is_integer(column: Column) -> bool:
-    plain = isinstance(column, FixedColumn) and (column.gain, column.exponent, column.offset) == (1, 0, 0)
-    return (plain or isinstance(column, IntegerColumn)) and column.missing is None
+def _integer_format(columns: list[Column]) -> Format | None:
+    """Whole bytes that span all of ``columns``, if each one's word is the user's own whole number."""
+
+    def plain(c: Column) -> bool:
+        return isinstance(c, FixedColumn) and (c.gain, c.exponent, c.offset, c.missing) == (1, 0, 0, None)
+
+    shape = shape_of(min(column.span[0] for column in columns), max(column.span[1] for column in columns))
+    if shape.width > WIDEST or not all(isinstance(column, IntegerColumn) or plain(column) for column in columns):
+        return None
+    return Format.parse(f"{'' if shape.signed else 'u'}int{whole_bytes(shape.width)}")

@@ -53,7 +53,8 @@ def play_axi(folder, steps):
     runner.build(sources=[folder / "flawgate_core.v"], build_args=["-g2005"], timescale=("1ns", "1ns"), **common)
     quiet = {"COCOTB_REWRITE_ASSERTION_FILES": "", "COCOTB_LOG_LEVEL": "WARNING"}
     assert get_results(runner.test("axi_player", extra_env=quiet, **common)) == (1, 0)
-    results = (struct.unpack("<HHi", bytes(each)) for each in json.loads((folder / "results.json").read_text()))
+    beats = json.loads((folder / "results.json").read_text())
+    results = (struct.unpack({8: "<HHi", 12: "<HHq"}[len(beat)], bytes(beat)) for beat in beats)
     return [[outcome, score, reason] for outcome, reason, score in results]
 
 

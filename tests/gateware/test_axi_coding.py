@@ -88,3 +88,8 @@ def test_integers_enter_as_they_are_and_other_columns_as_codes():
 def test_a_format_that_cannot_be_used_is_named(inputs, message):
     with pytest.raises(FlawgateError, match=message):
         row_fields(Row(("lot",), (CategoryColumn("lot", ("a", "b")),)), inputs)
+
+
+def test_all_words_of_an_integer_column_come_from_one_field():
+    row = Row(("n",), (IntegerColumn("n", -1, 9, missing=10), IntegerColumn("n", 0, 300, missing=-1)))
+    assert [(field.format.name, field.words) for field in row_fields(row)] == [("int16", (0, 1))]
