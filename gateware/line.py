@@ -59,7 +59,7 @@ class Line(wiring.Component):
     can only reject. Where it has lost track of the parts (after a reset, or with more than ``depth`` on the way),
     ``reject`` stays high and ``ready`` low until all of those have gone by.
 
-    Cost: two small memories, and about 200 LUTs.
+    Cost: two small memories, and about 500 logic cells of an iCE40.
     """
 
     trigger: Any
