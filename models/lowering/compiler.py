@@ -19,6 +19,9 @@ from .ranks import cuts_of, on_ranks, settle
 from .sample import KINDS, Probes, Sample
 from .wrappers import unwrap
 
+NEAR_TIE = 1024
+"""The probes nearest a tie, which the rounding of leaves is made to suit."""
+
 
 def compile_estimator(
     estimator: Any,
@@ -70,7 +73,7 @@ def compile_estimator(
             lambda rows: estimator.predict(sample.as_input(rows)),
         )
         if boxes:
-            family = boxes.widths(boxes.source.words(judge.probes.take(judge.order[:2048])))
+            family = boxes.widths(boxes.source.words(judge.probes.take(judge.order[:NEAR_TIE])))
         verdict = narrowest(family, judge, max_error)
         kind = type(parts.core).__name__
         require(judge.confirm(verdict), f"this {kind} does not decide as its parameters say, and cannot be compiled")
