@@ -108,7 +108,7 @@ def test_model_is_shrunk_to_the_budget_and_the_cost_is_printed(method):
     shrunk = inspector.record["shrunk"]
     assert room.holds(inspector) and shrunk["from"] > 12 >= shrunk["to"] == sum(sizes(inspector))
     assert shrunk["auc"] == train_table(*parts, method=method, select="none").record["scores"]["auc"]
-    assert inspector.record["scores"]["auc"] > (0.88 if method == "svm" else 0.65)
+    assert inspector.record["scores"]["auc"] > (shrunk["auc"] - 0.02 if method == "svm" else 0.65)
     assert f"Shrunk from {shrunk['from']} " in summary(inspector)
 
 
