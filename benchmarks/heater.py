@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from amaranth.hdl import Cat, EnableInserter, Module, Signal
 from platformdirs import user_cache_path
 
 from flawgate.boards import find_board, least_cost, measure
@@ -18,9 +19,8 @@ from flawgate.models.training import pictures, procedure
 from flawgate.models.training.digests import out_of_fold
 from flawgate.models.training.examples import Examples, joined
 from flawgate.models.training.options import Options, Room
-from flawgate.sim.bench import run_bench
+from flawgate.sim.circuit import Circuit
 from flawgate.sim.passes import OneInput, replay
-from flawgate.sim.stimulus import video_run
 
 EVERY_FEATURE = {"select": "none"}
 ROWS = {
@@ -59,27 +59,55 @@ def compare(share: float, folds: int, jobs: int) -> Inspector:
 
 def rate(inspector: Inspector, pixels: int) -> None:
     plan, frame = Plan(pixels, (SIDE, SIDE), span=4), inspector.source.camera.accept(draw_heater(seed=2**31))
-    report = measure(SurveyCore(inspector, plan))
-    print(f"{pixels} pixels a clock, place-and-route estimate: {report}\n{report.critical_path}", flush=True)
-
-    bench = OneInput(SurveyCore(inspector, plan))
-    sent, count = bench.script(inspector.source, frame, np.random.default_rng(0))
-    (seen,) = run_bench(bench, [video_run(sent, count)], patience=10**6)
-    (part,), clocks = replay(inspector, [frame], list(seen.beats["o"])), seen.clocks["o"][-1]
-    wrong = (
-        part.features != inspector.source.of(frame)
-        or part.decided != inspector.decide(np.array([part.features]))[0].tolist()
-    )
-    print(
-        f"simulated: {clocks} clocks, {int(wrong)} mismatches: {report.fmax_mhz * 1e6 / clocks:.0f} a second"
-    )
-
+    words, clocks = at_full_rate(inspector, plan, frame)
+    (part,), golden = replay(inspector, [frame], list(words)), inspector.features([frame])
+    wrong = [part.features, part.decided] != [*golden.tolist(), *inspector.decide(golden).tolist()]
+    print(f"simulated: {clocks} clocks for all passes, {int(wrong)} mismatches")
     start = time.process_time()
     for _ in range(50):
-        replay(inspector, [frame], list(seen.beats["o"]))
-    print(
-        f"measured on the host: its own stages, orders and answers, {50 / (time.process_time() - start):.0f} a second"
+        replay(inspector, [frame], list(words))
+    print(f"measured on the host: its share of the work, {50 / (time.process_time() - start):.0f} a second", flush=True)
+
+    report = measure(SurveyCore(inspector, plan))
+    print(f"{pixels} pixels a clock, place-and-route estimate: {report}\n{report.critical_path}")
+    print(f"{report.fmax_mhz * 1e6 / clocks:.0f} heaters a second")
+
+
+def at_full_rate(inspector: Inspector, plan: Plan, frame: np.ndarray) -> tuple[list[int], int]:
+    """The core's answers and its clocks, through CXXRTL.
+
+    The simulator moves a byte a clock, so the core's clock stops while a beat is gathered or a word is sent.
+    """
+    core = OneInput(SurveyCore(inspector, plan))
+    size = (core.i.payload.shape().size + 8) // 8
+    m, (byte, valid, taken), clocks = Module(), (Signal(8), Signal(), Signal()), Signal(32)
+    beat, gathered, answer, unsent = Signal(8 * size), Signal(size), Signal(64), Signal(8)
+    running = gathered[-1] & ~unsent[0]
+    m.submodules.core = EnableInserter(running)(core)
+    m.d.comb += [core.i.payload.eq(beat), core.i.valid.eq(~beat[-1]), core.o.ready.eq(1), taken.eq(~gathered[-1])]
+    m.d.comb += [core.width.eq(frame.shape[1]), core.height.eq(frame.shape[0])]
+    m.d.sync += [answer.eq(answer >> 8), unsent.eq(unsent >> 1), clocks.eq(clocks + running)]
+    with m.If(valid & taken):
+        m.d.sync += [beat.eq(Cat(beat[8:], byte)), gathered.eq(Cat(1, gathered))]
+    with m.If(running & core.i.valid & core.i.ready):
+        m.d.sync += gathered.eq(0)
+    with m.If(running & core.o.valid):
+        m.d.sync += [answer.eq(Cat(core.o.payload, clocks)), unsent.eq(-1)]
+    circuit = Circuit(
+        repr(("heater", inspector.hash, plan)), lambda: (m, Cat(byte, valid), Cat(answer[:8], unsent[0], taken))
     )
+
+    sent, count = core.script(inspector.source, frame, np.random.default_rng(0))
+    payloads = [
+        *(payload for beats in sent for payload in beats.payloads),
+        1 << 8 * size - 1,
+    ]  # the last means "no more"
+    content, heard = b"".join(payload.to_bytes(size, "little") for payload in payloads), b""
+    while len(heard) < 8 * count:
+        used, given = circuit.pipe_bytes(content, 100_000)
+        content, heard = content[used:], heard + given
+    words, times = np.frombuffer(heard, "<u4").reshape(-1, 2).T.tolist()
+    return words, times[-1] + 1
 
 
 def main() -> None:
