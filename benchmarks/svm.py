@@ -66,8 +66,8 @@ def matrix_product(svm: SVC) -> Callable[[np.ndarray], np.ndarray]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--lanes", type=int, default=8)
-    parser.add_argument("--tabled", type=int, default=0, help="lanes that look their squares up in block RAM")
+    parser.add_argument("--lanes", type=int, default=9)
+    parser.add_argument("--tabled", type=int, default=1, help="lanes that look their squares up in block RAM")
     parser.add_argument("--keep", help="a folder for the netlist and the logs")
     options = parser.parse_args()
     svm, rows, plan = fitted(), rows_of(20_480, 1), Plan(lanes=options.lanes, tabled=options.tabled)

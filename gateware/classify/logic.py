@@ -48,8 +48,15 @@ class Logic:
         key = (truth, *wires)
         if key not in self._tables:
             luts = max(1, size // 2**INPUTS)
-            self._tables[key] = self.c.flag(lambda *values: _matched(truth, Cat(values)), wires, luts)
+            self._tables[key] = self.c.flag(lambda *values: self.table(truth, Cat(values)), wires, luts)
         return Bit(self._tables[key], inverted)
+
+    @staticmethod
+    def table(truth: int, key: Any) -> Any:
+        """By comparisons: of a multiplexer, synthesis would make a set or reset, which takes a second cell."""
+        rarer = 2 * truth.bit_count() <= 2 ** len(key)
+        matched = key.matches(*(case for case in range(2 ** len(key)) if truth >> case & 1 == rarer))
+        return matched if rarer else ~matched
 
     def choice(self, select: Bit, if_clear: Bit, if_set: Bit) -> Bit:
         return self.of(0b11100100, [select, if_clear, if_set])
@@ -104,13 +111,6 @@ class Logic:
         wires = [self.timed(bit) for bit in digits]
         time = max(wire.time for wire in wires)
         return Timed(Cat(self.c.at(wire, time) for wire in wires), time, 0, high)
-
-
-def _matched(truth: int, key: Any) -> Any:
-    """By comparisons: of a multiplexer, synthesis would make a set or reset, which takes a second cell."""
-    rarer = 2 * truth.bit_count() <= 2 ** len(key)
-    matched = key.matches(*(case for case in range(2 ** len(key)) if truth >> case & 1 == rarer))
-    return matched if rarer else ~matched
 
 
 @lru_cache(maxsize=4096)
