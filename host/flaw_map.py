@@ -14,6 +14,7 @@ from ..models.atomic import write_atomically
 from ..models.cell_recipe import STEPS, cell_score
 from ..models.inspector import Inspector, Result
 from ..models.progress import track
+from ..models.vision.cells import CellScore
 from ..models.vision.measure import Measure
 from ..models.vision.measures import Measures
 from .data.dataset import Dataset
@@ -62,8 +63,8 @@ class FlawMap:
 class FlawFinder:
     """Computes the very scores that the board does, which sends only their measures."""
 
-    def __init__(self, measure: Measure) -> None:
-        self._source, self._score = Measures((measure,)), cell_score(measure)
+    def __init__(self, measure: Measure, score: CellScore) -> None:
+        self._source, self._score = Measures((measure,)), score
         self._zone = measure.zone.halved(measure.source.halvings)
         self._cell = 2**measure.source.halvings
 
@@ -71,7 +72,7 @@ class FlawFinder:
     def of(inspector: Inspector) -> "FlawFinder | None":
         """None for a model that scores no cells."""
         measures = inspector.source.tallied if isinstance(inspector.source, Measures) else ()
-        return next((FlawFinder(each) for each in measures if cell_score(each)), None)
+        return next((FlawFinder(each, score) for each in measures if (score := cell_score(each))), None)
 
     def map(self, frame: Any) -> FlawMap:
         plane = self._source.survey(frame, keep=[self._score])[self._score]

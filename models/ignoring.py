@@ -24,7 +24,7 @@ R = TypeVar("R", bound=Recipe)
 def ignoring(recipe: R, mask: NDArray[np.bool_]) -> R:
     """The recipe for frames of the mask's size, on which no pixel under the mask has any effect."""
     camera = recipe.source.camera.but(size=mask.shape[::-1])
-    hidden = Reference(_any_bit(camera), mask)
+    hidden = Reference(_any_bit(camera), mask.astype(np.int64))
 
     def changed(old: Node, new: Node) -> Node:
         if isinstance(new, Camera):

@@ -71,6 +71,7 @@ def _within(grey: Map, area: Zone) -> Map:
 
 
 def _cells(grey: Map) -> dict[str, Map]:
+    """Only the two textures that the guard needs anyway have windows of full size, so more lanes cost little."""
     extra = grey.span[1].bit_length() - 8
     half = op.halve(_logarithm(grey))
     quarter = op.halve(half)

@@ -24,8 +24,10 @@ DEPTH = 4
 RANKS = 32
 DRAWN = 8000
 """Cells on which a tree's questions are chosen."""
-MAPS_A_TREE = 16
-RATE = 0.3
+MAPS_A_TREE = 8
+RATE = 0.25
+STRICTNESS = 1.5
+"""How much more a good part is judged by its highest cells. No cell of it is flawed, not even in an odd corner."""
 STAGE_PRICE = 0.02
 """The share of a question's gain that it loses for each stage that would have to be built for it."""
 
@@ -88,6 +90,8 @@ class _Pooling:
 
     def __init__(self, bags: Bags, flawed: NDArray[np.bool_]) -> None:
         self._starts, self._counts = bags.starts, bags.counts
+        self._sharpness = np.where(flawed, 1, STRICTNESS)
+        self._cell_sharpness = np.repeat(self._sharpness.astype(np.float32), bags.counts)
         self._masked = flawed & (np.maximum.reduceat(bags.cover, self._starts) > 0)
         inside = np.repeat(self._masked, bags.counts)
         self._marked, self._unmarked = (
@@ -101,13 +105,14 @@ class _Pooling:
         self.softness, self.ridge = (1, 2.0) if 2 * self._masked.sum() > flawed.sum() else (3, 0.3)
 
     def of(self, scores: Floats) -> tuple[Floats, Floats]:
-        weights = np.exp(scores)
+        weights = np.exp(scores * self._cell_sharpness)
         weights[self._unmarked] = 0
         weights[self._marked] = self._cover * np.sqrt(weights[self._marked])  # all of a mask counts, not just its peak
         totals = np.add.reduceat(weights, self._starts)
         weights /= np.repeat(totals, self._counts)
         inside = np.bincount(self._parts, weights[self._marked] * scores[self._marked], len(totals))
-        return weights, self.softness * np.where(self._masked, inside + self._extent, np.log(totals / self._counts))
+        overall = np.log(totals / self._counts) / self._sharpness
+        return weights, self.softness * np.where(self._masked, inside + self._extent, overall)
 
 
 def _ranked(

@@ -28,7 +28,7 @@ from .options import Options, Room
 
 FEWEST = 4
 """Good parts, and flawed ones, that a stage needs to learn from."""
-FEWEST_TREES, MOST_TREES = 16, 128
+FEWEST_TREES, MOST_TREES = 16, 96
 INNER_FOLDS = 4
 SHARE_OF_BOARD = 0.7
 """What the cells' maps may take. The rest is for the trees and the classifier."""
