@@ -6,14 +6,15 @@ from command_line import flawgate
 from PIL import Image
 from sklearn.metrics import roc_auc_score
 
-from flawgate.host import FlawFinder, read_data, read_picture, train
+from flawgate.host import FlawFinder, connect, read_data, read_picture, train
 from flawgate.host.synthetic import draw_part, draw_parts, write_parts
 from flawgate.models import Camera, FlawgateError, Inspector
 from flawgate.models.ignoring import ignored, ignoring
-from flawgate.models.recipe import find_recipe
+from flawgate.models.recipe import Recipe, find_recipe
 from flawgate.models.training import procedure
 from flawgate.models.training.cells import lessons
 from flawgate.models.training.digests import trained_on
+from flawgate.models.vision.zone import Zone
 from flawgate.sim import verify
 
 SIZE = 80, 64
@@ -142,9 +143,25 @@ def test_default_recipe_sees_the_same_at_any_depth(camera):
     np.testing.assert_allclose(*means, atol=1)
 
 
-@pytest.mark.long
-def test_trained_stage_with_a_mask_is_exact_in_gateware(parts):
+def test_cells_see_nothing_outside_the_roi():
+    recipe, (frame, _) = find_recipe("default", Camera(), Zone(20, 9, 60, 50)), draw_part("spot", 0, SIZE)
+    other = np.zeros_like(frame)
+    other[9:50, 20:60] = frame[9:50, 20:60]
+    ours, theirs = (recipe.source.survey(each, keep=recipe.cells) for each in (frame, other))
+    assert all(np.array_equal(ours[each], theirs[each]) for each in recipe.cells)
+
+
+def test_mask_is_exact_in_gateware(parts):
     mask = np.zeros(SIZE[::-1], bool)
     mask[3:14, 50:] = True
-    inspector = train(parts, recipe=ignoring(find_recipe("default", Camera()), mask), entries=16, **QUICK)
-    assert FlawFinder.of(inspector) and not verify(inspector, draw_parts(1, 1, size=SIZE)[0]).mismatches
+    plain = find_recipe("default", Camera())
+    recipe = Recipe(tuple(each for each in plain.measures if each.name.startswith("half.grey.m")), plain.guarded)
+    inspector = train(parts, recipe=ignoring(recipe, mask), entries=4, **QUICK)
+    verified = verify(inspector, draw_parts(0, 1, size=SIZE)[0], clocks=6000)
+    assert verified.vectors and not verified.mismatches
+
+
+@pytest.mark.long
+def test_trained_stage_is_exact_on_the_virtual_board(model):
+    with connect("sim", Inspector.load(model)) as board:
+        assert not board.compare(draw_parts(5, 5, seed=1, size=SIZE)[0]).mismatches
