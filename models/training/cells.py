@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
@@ -34,6 +34,8 @@ SHARE_OF_BOARD = 0.7
 """What the cells' maps may take. The rest is for the trees and the classifier."""
 TELLING = 0.65
 """The AUC from which a stage is of use. It is then kept for its map, even where other features would do."""
+MOST_JOBS = 4
+"""Unless the user asks for more: each takes up to 300 MB."""
 FEW_CELLS = 50_000
 """Below this, starting worker processes takes longer than the work."""
 
@@ -69,7 +71,8 @@ def lessons(
     if any(np.bincount(examples.flawed[learn], minlength=2).min() < FEWEST for learn, _ in wanted.values()):
         return plain
     work = [delayed(_stage)(cells, examples.flawed, *split, options.seed) for split in wanted.values()]
-    done: Any = Parallel(options.jobs if cells.counts.sum() > FEW_CELLS else 1, return_as="generator")(work)
+    jobs = options.jobs if options.jobs > 0 else min(effective_n_jobs(options.jobs), MOST_JOBS)
+    done: Any = Parallel(jobs if cells.counts.sum() > FEW_CELLS else 1, return_as="generator")(work)
     stages = dict(zip(wanted, track(done, "Learning to score cells", len(work)), strict=True))
 
     def lesson(plan: list[Split]) -> Lesson:
