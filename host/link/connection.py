@@ -13,7 +13,7 @@ from ...gateware.link.protocol import HASH_BYTES, Kind, good_outcome, has_tables
 from ...gateware.plan import Plan
 from ...models.errors import FlawgateError, require
 from ...models.inspector import Inspector, Result
-from ...models.progress import task
+from ...models.progress import Advance, task
 from ...models.stage import Integers
 from .batches import batches_of
 from .channel import Channel
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from .survey_pump import SurveyPump
 
 Path = str | os.PathLike[str]
+Measured = Callable[[Integers], None]
+"""Takes the golden model's features of each batch of parts."""
 _ENDED = "this stream has ended: its board was closed or given other work"
 
 
@@ -63,10 +65,11 @@ def connect(
     require(baud is None or baud > 0, f"{baud} is no baud rate")
     if device == "sim":
         from ...boards.planning import choose_plan
-        from ...sim.virtual_board import VirtualBoard
+        from .virtual import VirtualConnection
 
-        device = VirtualBoard(inspector, plan or choose_plan(inspector, find_board(board, inspector), "simulate"))
-    elif device == "usb":
+        plan = plan or choose_plan(inspector, find_board(board, inspector), "simulate")
+        return VirtualConnection(inspector, plan, timeout)
+    if device == "usb":
         from .usb_port import UsbPort
 
         device = UsbPort()
@@ -201,20 +204,23 @@ class Connection:
 
         return SurveyPump(self._channel, inspector)
 
-    def _decide(self, parts: Any, measured: Callable[[Integers], None] | None) -> Integers:
+    def _decide(self, parts: Any, measured: Measured | None) -> Integers:
+        with task(f"Running on {self.transport.name}", len(parts) if isinstance(parts, Sized) else None) as advance:
+            return self._send_all(parts, measured, advance)
+
+    def _send_all(self, parts: Any, measured: Measured | None, advance: Advance) -> Integers:
         self._begin()
         pump, decided = self._pump, [np.zeros((0, 3), np.int64)]
         batches: Iterator[Batch] | None = batches_of(self.inspector, self.plan, parts, measured)
-        with task(f"Running on {self.transport.name}", len(parts) if isinstance(parts, Sized) else None) as advance:
-            while batches or pump.waiting:
-                while batches and pump.hungry:
-                    if batch := next(batches, None):
-                        pump.send(batch)
-                    else:
-                        batches = None
-                if len(results := pump.turn()):
-                    decided.append(results)
-                    advance(len(results))
+        while batches or pump.waiting:
+            while batches and pump.hungry:
+                if batch := next(batches, None):
+                    pump.send(batch)
+                else:
+                    batches = None
+            if len(results := pump.turn()):
+                decided.append(results)
+                advance(len(results))
         self._clean = True
         return np.concatenate(decided)
 

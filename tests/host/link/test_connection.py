@@ -188,3 +188,14 @@ def test_random_models_of_any_layout(seed):
     parts = values_of(rng, model.source, 1000)
     with connect("sim", model, plan=Plan(baked=seed % 2 == 0)) as board:
         assert np.array_equal(board.decide(parts), golden(model, parts))
+
+
+def test_copies_of_the_virtual_board_keep_the_order_and_name_the_right_part(monkeypatch):
+    monkeypatch.setattr("flawgate.host.link.virtual.cpu_count", lambda: 3)
+    model, parts = frame_model(), frames(14)
+    with connect("sim", model, plan=FRAME_PLAN) as board:
+        comparison = board.compare(parts)
+        assert comparison.results == comparison.expected == model.inspect(parts)
+        assert comparison.clocks > sum(part.size for part in parts)
+        with pytest.raises(PartError, match="part 15: "):
+            board.decide([*parts, parts[0].astype(float)])
