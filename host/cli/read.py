@@ -21,6 +21,7 @@ def read(model: Model, data: Data, device: Device = None, output: DecisionsFile 
     spare_inputs(output, model)
     inspector = Inspector.load(model)
     dataset = open_data(data, output, model=inspector, labelled=False)
+    clocks = None
     with dataset.naming_parts():
         readings = expected = list(reader.read(inspector, dataset.parts))
         if device:
@@ -28,17 +29,18 @@ def read(model: Model, data: Data, device: Device = None, output: DecisionsFile 
 
             with connect(device, inspector) as board:
                 readings = list(reader.read(inspector, dataset.parts, board))
+                clocks = board.clocks
     mismatches = [name for name, got, golden in zip(dataset.names, readings, expected, strict=True) if got != golden]
-    headings = "part", "label", "reason"
-    rows = [(name, str(each), each.reason) for name, each in zip(dataset.names, readings, strict=True)]
+    headings = "part", "label", "score", "reason"
+    rows = [(name, str(each), each.score, each.reason) for name, each in zip(dataset.names, readings, strict=True)]
     if output:
         write_table(output, headings, rows)
     if as_json:
-        compared = {"mismatches": len(mismatches)} if device else {}
+        compared = {"mismatches": len(mismatches), "clocks": clocks} if device else {}
         say_json({"decisions": [dict(zip(headings, row, strict=True)) for row in rows], **compared})
     else:
         if not output:
-            say_table(headings, [(name, text, reason or "") for name, text, reason in rows])
+            say_table(("part", "label", "reason"), [(name, text, reason or "") for name, text, _, reason in rows])
         compared = f" {len(mismatches)} mismatches with the golden model." if device else ""
         say(f"Read {sum(each.text is not None for each in readings)} of {len(rows)}.{compared}")
     if mismatches:

@@ -28,9 +28,9 @@ def read_barcode(inspector: Inspector, frame: NDArray[Any], board: Any = None) -
     decisions: list[Result] = []
     for view in _views(frame):
         decisions += (board or inspector).inspect([view])
-        label, _, reason = decisions[-1]
+        label, score, reason = decisions[-1]
         if not reason:
-            return Reading(str(label), None, tuple(decisions))
+            return Reading(str(label), None, tuple(decisions), score)
         if reason == "unknown":
             return Reading(None, "not enrolled", tuple(decisions))
     return Reading(None, decisions[0].reason, tuple(decisions))

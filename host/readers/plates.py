@@ -33,12 +33,13 @@ def read_plate(inspector: Inspector, frame: NDArray[Any], board: Any = None) -> 
         if len(row) < needed:
             continue
         needed = len(row) + 1  # the gaps between dark characters can look like a few light ones
-        if min(result.score for result in row) < SURE:
+        if (weakest := min(result.score for result in row)) < SURE:
             reason = "unsure of a character"
         elif len(row) not in map(len, layouts):  # more likely, one was missed
             reason = f"{len(row)} characters, unlike any enrolled plate"
         else:
-            return Reading(with_letters("".join(str(each.label) for each in row), layouts), None, tuple(decisions))
+            text = with_letters("".join(str(each.label) for each in row), layouts)
+            return Reading(text, None, tuple(decisions), weakest)
     return Reading(None, reason, tuple(decisions))
 
 

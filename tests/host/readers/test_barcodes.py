@@ -91,5 +91,6 @@ def test_the_commands_enrol_and_read(tmp_path):
     enrolled = flawgate("enrol", data, "--recipe", "barcodes", "-o", model, "--json")
     assert enrolled.json["not_enrolled"] == ["z"] and "z is not enrolled" in enrolled.err
     assert [each["label"] for each in flawgate("read", model, data, "--json").json["decisions"]] == ["tea", "no read"]
+    assert [each["score"] for each in flawgate("predict", model, data, "--json").json["decisions"]] == [0, None]
     refused = flawgate("enrol", data, "--recipe", "cups", "-o", model)
     assert refused.status == 1 and "is no reader" in refused.err
