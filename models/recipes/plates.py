@@ -124,8 +124,8 @@ def _on_the_line(boxes: Integers) -> list[tuple[int, int, int, int]]:
     sides = set(zip(left[inside].tolist(), right[inside].tolist(), strict=True))
     usual = _median(width[text])
     # A faint character may leave no blob of its own, but it stands one pitch from its neighbour.
-    steps = np.diff(np.sort(x[text]))
-    pitch = _median([*steps[steps > 2 * usual]] or [2 * usual]) // 2
+    steps = np.diff(np.sort(x[text])).tolist()
+    pitch = _median([step for step in steps if step > 2 * usual] or [2 * usual]) // 2
     centres = (centre // 2 + step for centre in x[text].tolist() for step in (-pitch, pitch))
     gaps = {
         (a, a + usual - 1)
