@@ -5,7 +5,8 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 .PHONY: demo test test-long lint
 
 demo: .venv/demo-installed
-	@sh .ci/need g++:g++:gcc iverilog:iverilog:icarus-verilog || true
+	@sh .ci/need g++:g++:gcc
+	@sh .ci/need iverilog:iverilog:icarus-verilog || echo "The demo runs without Icarus Verilog; flawgate verify needs it."
 	$(BIN)/flawgate demo
 
 test: lint test-programs

@@ -4,12 +4,12 @@ import os
 from dataclasses import dataclass
 
 from ..models.errors import require
-from ..models.inspector import Inspector, Result
+from ..models.inspector import GOOD_NAMES, Inspector, Result
 from ..models.scoring import Score, score
 from ..models.stage import Integers
 from ..models.training.digests import places_in_training
 from .data.dataset import Dataset
-from .data.labels import GOOD_NAMES, fold
+from .data.labels import fold
 from .data.read import read_data
 from .operating_point import held_out_results, limits_of
 

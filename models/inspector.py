@@ -18,6 +18,8 @@ from .stage import Integers, Vector, in_order
 from .vision.measures import Measures
 
 Label = str | int | float | bool
+GOOD_NAMES = ("good", "ok", "pass")
+"""A class of such a name, in any letter case, is the good one unless the user names another."""
 REJECT = "reject"
 """The label of a part that a guard rejects."""
 

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...models.errors import FlawgateError, PartError, require
+from ...models.inspector import GOOD_NAMES
 from ...models.progress import track
 from ...models.vision.pixels import Camera
-from .labels import GOOD_NAMES, find_label, fold
+from .labels import find_label, fold
 from .pictures import Frames, Header, read_header
 
 

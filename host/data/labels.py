@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 T = TypeVar("T")
-GOOD_NAMES = ("good", "ok", "pass")
 
 
 def fold(text: object) -> str:

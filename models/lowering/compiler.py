@@ -8,8 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from ..errors import FlawgateError, require
-from ..inspector import Inspector, Label
-from ..training.examples import GOOD_NAMES
+from ..inspector import GOOD_NAMES, Inspector, Label
 from .boxes import BoxSum, Forest
 from .envelope import enveloped
 from .exactness import Judge, narrowest

@@ -12,13 +12,12 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from ..errors import FlawgateError, require
-from ..inspector import REJECT, Label
+from ..inspector import GOOD_NAMES, REJECT, Label
 from ..stage import Integers
 
 Split = tuple[Integers, Integers]
 """The rows to learn from, and the rows held out."""
 
-GOOD_NAMES = ("good", "ok", "pass")
 INNER_FOLDS = 5
 MOST_CLASSES = 256
 
