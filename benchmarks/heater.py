@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 from amaranth.hdl import Cat, EnableInserter, Module, Signal
-from platformdirs import user_cache_path
 
 from flawgate.boards import find_board, least_cost, measure
 from flawgate.gateware.plan import Plan
@@ -39,7 +38,7 @@ ROWS = {
 def compare(share: float, folds: int, jobs: int) -> Inspector:
     """Prints the table, and gives the model of the default options."""
     heaters, recipe, board = Heaters(share), find_recipe("heater", Camera()), find_board("ulx3s-85f")
-    words, copies = pictures.measure(recipe.source, heaters, user_cache_path("flawgate") / "measures", jobs)
+    words, copies = pictures.measure(recipe.source, heaters, jobs=jobs)
     examples = Examples.of(words, heaters.labels, joined(None, copies), "good")
     room = Room(board.name, board.budget, partial(least_cost, board=board, quick=True))
     guarded = pictures.recipe_features(recipe, (SIDE, SIDE))

@@ -8,18 +8,18 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-from joblib import Parallel, delayed
 from platformdirs import user_cache_path
 
 from ..models.atomic import write_atomically
 from ..models.budget import Resources
 from ..models.errors import FlawgateError, require
 from ..models.progress import task
+from ..models.workers import spread
 from .chip import CONSTRAINTS, ULPI_MHZ, sources
 from .flow import CELLS, SYNTHESIS, Report, place_and_route, synthesise
 from .table import Board
@@ -74,12 +74,12 @@ def implement(design: Design) -> Placed:
         files["top.json"] = (folder / "top.json").read_bytes()
     del files["top.il"]
     with task(f"Placing and routing for {design.clock_mhz:g} MHz"):
-        best = _place(files, board, 1)
+        (best,) = spread([partial(_place, files, board, 1)], jobs=1)
     _require_constrained(best.report, design)
     if CLOSE <= best.margin < 1:
         with task("Timing is close: trying other placements"):
-            others: Any = Parallel(-1, prefer="threads")(delayed(_place)(files, board, seed) for seed in FURTHER_SEEDS)
-        best = max(best, *others, key=lambda placed: placed.margin)
+            others = spread((partial(_place, files, board, seed) for seed in FURTHER_SEEDS), jobs=-1, threads=True)
+            best = max(best, *others, key=lambda placed: placed.margin)
     with suppress(FlawgateError):  # a cache that cannot be written only costs time
         write_atomically(entry, _pack(best))
     return best

@@ -14,9 +14,12 @@ from ..models.inspector import Inspector
 def estimated_costs(
     inspector: Inspector, board: str | None = None, overrides: Overrides = NO_OVERRIDES
 ) -> dict[str, Any]:
-    """The cores that ``export`` and ``build`` would choose, the first also at the top; or why they are ``refused``."""
+    """The cores that ``export``, if it can, and ``build`` would choose, the first also at the top.
+
+    Or why they are ``refused``.
+    """
     chosen, layouts = find_board(board, inspector), {}
-    for purpose in ("export", "build"):
+    for purpose in ("build",) if inspector.needs_driver else ("export", "build"):
         try:
             plan = choose_plan(inspector, chosen, purpose, overrides)
         except FlawgateError as error:
@@ -27,4 +30,4 @@ def estimated_costs(
             **asdict(estimate(inspector, plan, chosen)),
             "clocks_per_decision": max(sketch(inspector, plan).clocks_per_decision, vision_clocks(inspector, plan)),
         }
-    return {"board": chosen.name, **layouts["export"], "layouts": layouts, "budget": asdict(chosen.budget)}
+    return {"board": chosen.name, **next(iter(layouts.values())), "layouts": layouts, "budget": asdict(chosen.budget)}

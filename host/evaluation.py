@@ -33,11 +33,11 @@ def evaluate(
     inspector: Inspector, data: Dataset | str | os.PathLike[str], *, far: float | None = None, ndr: float | None = None
 ) -> Evaluation:
     """``far`` and ``ndr`` are limits for the verdict, as fractions. They default to the model's own."""
+    require_classifier(inspector)
     limits = limits_of(inspector, far, ndr)
     data = data if isinstance(data, Dataset) else read_data(data, model=inspector)
     notes = _strange_labels(inspector, data)
-    with data.naming_parts():
-        features = inspector.features(data.parts)
+    features = data.features(inspector)
     places = places_in_training(inspector, features)
     seen = places >= 0
     trained_on, noun = int(seen.sum()), "pictures" if data.takes_frames else "rows"
@@ -59,6 +59,10 @@ def evaluate(
         )
     figures = score(data.true_labels, results, inspector.good, limits)
     return Evaluation(inspector, data, features, results, figures, trained_on, bool(seen.all()), notes)
+
+
+def require_classifier(inspector: Inspector) -> None:
+    require("reader" not in inspector.record, "the model is a reader, not a classifier: use it with flawgate read")
 
 
 def _strange_labels(inspector: Inspector, data: Dataset) -> list[str]:

@@ -31,6 +31,7 @@ from ..models.training.reloading import check_like, features_like, options_like
 from ..models.training.tables import copies_among, row_words, table_features
 from ..models.vision.measures import Measures
 from ..models.vision.zone import WHOLE, Zone
+from ..models.workers import dismiss_workers
 from .data.dataset import Dataset
 from .data.pictures import read_picture
 from .data.read import read_data
@@ -101,6 +102,7 @@ def train(
         examples = Examples.of(words, labels, joined(dataset.groups, copies), good)
         with _naming(dataset):
             inspector = procedure.train(features, examples, asked, room, like, cells)
+    dismiss_workers()
     return inspector.but(record={**inspector.record, "roi": list(roi)}) if roi else inspector
 
 
@@ -127,7 +129,7 @@ def _words(source: Row | Measures, dataset: Dataset, jobs: int, cells: CellFile 
     if not isinstance(source, Measures):
         words = row_words(source, dataset.parts)
         return words, copies_among(words)
-    measured = measure(source, dataset.parts, user_cache_path("flawgate") / "measures", jobs, cells)
+    measured = measure(source, dataset.parts, user_cache_path("flawgate") / "measures.sqlite", jobs, cells)
     for part, path in enumerate(() if dataset.masks is None else dataset.masks):
         if cells and path:
             cells.mark(part, _read_mask(path))

@@ -15,3 +15,4 @@ from .scoring import score as score
 from .vision.measure import Measure as Measure
 from .vision.pixels import Camera as Camera
 from .vision.zone import Zone as Zone
+from .workers import cluster as cluster

@@ -89,6 +89,11 @@ class Inspector:
         return isinstance(self.source, Measures)
 
     @property
+    def needs_driver(self) -> bool:
+        """Whether the host has work between passes over a frame, so that the core cannot be exported."""
+        return isinstance(self.source, Measures) and bool(self.source.tables)
+
+    @property
     def feature_names(self) -> tuple[str, ...]:
         return self.source.names
 

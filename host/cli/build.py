@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from ...models.errors import require
-from .options import Board, Json, Model
+from .options import Board, Json, Model, Scheduler
 from .output import say, say_json
 from .plan_options import Baked, Baud, Lanes, MaxFrame, Pixels, overrides
 
@@ -28,12 +28,14 @@ def build(
     baked: Baked = None,
     max_frame: MaxFrame = None,
     baud: Baud = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Make a bitstream that runs the model on a board."""
     from ... import boards
     from ...gateware.line import Ejector
     from ...models.inspector import Inspector
+    from ...models.workers import cluster
     from ..build_check import check_build, require_checkable
 
     require(not (program and flash), "give --program or --flash, not both")
@@ -44,15 +46,16 @@ def build(
         boards.require_programmer(target)
     if check:
         require_checkable(target)
-    built = boards.build(
-        inspector,
-        output,
-        target,
-        name=model.stem,
-        overrides=overrides(pixels, lanes, baked, max_frame, baud),
-        ejector=None if reject_after is None else Ejector.parse(reject_after, reject_for or "20ms"),
-        check=check_build if check else None,
-    )
+    with cluster(scheduler):
+        built = boards.build(
+            inspector,
+            output,
+            target,
+            name=model.stem,
+            overrides=overrides(pixels, lanes, baked, max_frame, baud),
+            ejector=None if reject_after is None else Ejector.parse(reject_after, reject_for or "20ms"),
+            check=check_build if check else None,
+        )
     say_json(built.to_json()) if as_json else say(built.text())
     if program or flash:
         boards.program(built.bitstream, target, flash)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from .options import Data, FarLimit, Group, Json, Label, Model, NdrLimit, fraction, open_data, spare_inputs
+from .options import Data, FarLimit, Group, Json, Label, Model, NdrLimit, Scheduler, fraction, open_data, spare_inputs
 from .output import say, say_json, warn
 
 
@@ -17,16 +17,20 @@ def evaluate(
     group: Group = None,
     far: FarLimit = None,
     ndr: NdrLimit = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Score a model on labelled parts that it was not trained on."""
     from ...models.inspector import Inspector
+    from ...models.workers import cluster
     from .. import evaluation
 
     spare_inputs(report, model)
     inspector = Inspector.load(model)
+    evaluation.require_classifier(inspector)
     dataset = open_data(data, report, model=inspector, label=label, group=group)
-    done = evaluation.evaluate(inspector, dataset, far=fraction(far), ndr=fraction(ndr))
+    with cluster(scheduler):
+        done = evaluation.evaluate(inspector, dataset, far=fraction(far), ndr=fraction(ndr))
     if report:
         from ..report.page import write_report
 

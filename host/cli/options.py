@@ -24,6 +24,9 @@ Group = Annotated[
 Board = Annotated[
     str | None, Option("--board", metavar="BOARD", help="See `flawgate boards`. Default: the model's, else ulx3s-85f.")
 ]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster at this address.")
+]
 FarLimit = Annotated[
     float | None,
     Option("--far", metavar="PERCENT", help="Good parts that may be rejected. Default: the model's limit."),

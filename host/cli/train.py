@@ -8,7 +8,7 @@ from typer import Option
 
 from ...models.errors import FlawgateError
 from .enrol import enrol
-from .options import Board, Data, Group, Json, Label, open_data, spare_inputs
+from .options import Board, Data, Group, Json, Label, Scheduler, open_data, spare_inputs
 from .output import say, say_json, say_table
 
 
@@ -65,11 +65,13 @@ def train(
     ] = None,
     code_bits: Annotated[int | None, Option(metavar="N", help="Bits of each feature in the classifier.")] = None,
     jobs: Annotated[int, Option(metavar="N", help="Processes to use; -1 is one for each core.")] = -1,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Learn a model from labelled pictures or a table, and score it on held-out parts."""
     from ...models.inspector import Inspector
     from ...models.training.summary import comparison, summary
+    from ...models.workers import cluster
     from .. import training
 
     if recipe in ("plates", "barcodes"):
@@ -77,31 +79,32 @@ def train(
     area = _area(roi) if roi is not None else None
     spare_inputs(output, like, ignore, Path(recipe) if recipe else None)
     earlier = like and Inspector.load(like)
-    inspector = training.train(
-        open_data(data, output, label=label, group=group, model=earlier),
-        like=earlier,
-        board=board,
-        good=good,
-        far=far and far / 100,
-        ndr=ndr and ndr / 100,
-        recipe=recipe,
-        bits=bits,
-        roi=area,
-        ignore=ignore,
-        guards=guard or (),
-        links=link or (),
-        method=method,
-        loss=loss,
-        folds=folds,
-        seed=seed,
-        good_only=good_only or None,
-        flaws=flaws,
-        select=select,
-        features=features,
-        entries=entries,
-        code_bits=code_bits,
-        jobs=jobs,
-    )
+    with cluster(scheduler):
+        inspector = training.train(
+            open_data(data, output, label=label, group=group, model=earlier),
+            like=earlier,
+            board=board,
+            good=good,
+            far=far and far / 100,
+            ndr=ndr and ndr / 100,
+            recipe=recipe,
+            bits=bits,
+            roi=area,
+            ignore=ignore,
+            guards=guard or (),
+            links=link or (),
+            method=method,
+            loss=loss,
+            folds=folds,
+            seed=seed,
+            good_only=good_only or None,
+            flaws=flaws,
+            select=select,
+            features=features,
+            entries=entries,
+            code_bits=code_bits,
+            jobs=jobs,
+        )
     inspector.save(output)
     if as_json:
         record = {key: value for key, value in inspector.record.items() if key not in ("scores", "parts", "guarded")}

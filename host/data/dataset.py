@@ -11,9 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...models.errors import FlawgateError, PartError, require
-from ...models.inspector import GOOD_NAMES
+from ...models.inspector import GOOD_NAMES, Inspector
 from ...models.progress import track
+from ...models.stage import Integers
+from ...models.training.pictures import measure
+from ...models.vision.measures import Measures
 from ...models.vision.pixels import Camera
+from ...models.workers import dismiss_workers
 from .labels import find_label, fold
 from .pictures import Frames, Header, read_header
 
@@ -68,6 +72,16 @@ class Dataset:
         except PartError as error:
             joint = ", " if error.cause.startswith("column") else ": "
             raise FlawgateError(self.place(error.index) + joint + error.cause) from None
+
+    def features(self, inspector: Inspector) -> Integers:
+        """``inspector.features(self.parts)``, with many pictures shared among workers, and errors that name a file."""
+        with self.naming_parts():
+            if not (self.takes_frames and isinstance(inspector.source, Measures)):
+                return inspector.features(self.parts)
+            inspector.check_overflows()
+            words, _ = measure(inspector.source, self.parts)
+        dismiss_workers()
+        return words
 
     def subset(self, chosen: ArrayLike) -> "Dataset":
         """The parts at some indices, or those of a mask."""

@@ -1,6 +1,5 @@
 """The cells of every training picture, kept in a file so that memory does not grow with their number."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ CELLS_AT_ONCE = 2**20
 
 
 class CellFile:
-    """For each cell, a byte for each map and one for its mask. Worker processes read it through a copy of this."""
+    """For each cell, a byte for each map and one for its mask."""
 
     def __init__(self, recipe: CellRecipe, path: Path) -> None:
         self.recipe, self._path = recipe, path
@@ -56,9 +55,10 @@ class CellFile:
         rows = np.hstack(blocks)
         return Bags(rows[:-1], rows[-1], self.counts[parts])
 
-    def batches(self, parts: Integers) -> Iterator[Bags]:
+    def batches(self, parts: Integers) -> list[Integers]:
+        """``parts`` in sets that can be read at once."""
         starts = np.flatnonzero(np.diff(np.cumsum(self.counts[parts]) // CELLS_AT_ONCE)) + 1
-        return (self.read(batch) for batch in np.split(parts, starts) if len(batch))
+        return [batch for batch in np.split(parts, starts) if len(batch)]
 
     def _place(self, part: int) -> int:
         return self._ends[part] * (len(self.recipe.cells) + 1)

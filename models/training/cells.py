@@ -4,21 +4,22 @@ A stage scores the parts that taught it too well. So the classifier learns from 
 which never saw it, nor any part that the fold holds out.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.metrics import roc_auc_score
-from threadpoolctl import threadpool_limits
 
 from ..cell_recipe import pooled
 from ..progress import track
 from ..stage import Integers, in_order
+from ..vision.cells import CellScore
 from ..vision.map import Map, Plane
 from ..vision.measure import Measure, Tally
 from ..vision.measures import Measures
+from ..workers import affordable_jobs, from_disk, spread
 from .cell_file import CELLS_AT_ONCE, CellFile
 from .cell_trees import Bags, boost
 from .choosing import stand_in
@@ -34,8 +35,7 @@ SHARE_OF_BOARD = 0.7
 """What the cells' maps may take. The rest is for the trees and the classifier."""
 TELLING = 0.65
 """The AUC from which a stage is of use. It is then kept for its map, even where other features would do."""
-MOST_JOBS = 4
-"""Unless the user asks for more: each takes up to 300 MB."""
+WORKER_BYTES = 350 * 2**20
 FEW_CELLS = 50_000
 """Below this, starting worker processes takes longer than the work."""
 
@@ -70,10 +70,7 @@ def lessons(
         wanted[learn.tobytes()] = learn[usable[learn]], np.union1d(scored, held)
     if any(np.bincount(examples.flawed[learn], minlength=2).min() < FEWEST for learn, _ in wanted.values()):
         return plain
-    work = [delayed(_stage)(cells, examples.flawed, *split, options.seed) for split in wanted.values()]
-    jobs = options.jobs if options.jobs > 0 else min(effective_n_jobs(options.jobs), MOST_JOBS)
-    done: Any = Parallel(jobs if cells.counts.sum() > FEW_CELLS else 1, return_as="generator")(work)
-    stages = dict(zip(wanted, track(done, "Learning to score cells", len(work)), strict=True))
+    stages = dict(zip(wanted, _stages(cells, examples.flawed, list(wanted.values()), options), strict=True))
 
     def lesson(plan: list[Split]) -> Lesson:
         measures, own = stages[plan[0][0].tobytes()]
@@ -102,18 +99,31 @@ def _inner(examples: Examples, learn: Integers, splits: list[Split], seed: int) 
     return [(learn[taught], learn[held]) for taught, held in examples.rows(learn).split(INNER_FOLDS, seed)]
 
 
-def _stage(
-    cells: CellFile, flawed: Any, learn: Integers, scored: Integers, seed: int
-) -> tuple[tuple[Measure, ...], Integers]:
-    """The measures of a stage, and their words in the rows of the ``scored`` parts."""
-    learn = _sample(learn, flawed, cells.counts, seed)
+def _stages(
+    cells: CellFile, flawed: Any, splits: list[Split], options: Options
+) -> list[tuple[tuple[Measure, ...], Integers]]:
+    """For each split, the measures of a stage that learns from its first parts, and their words for the second."""
+    jobs = affordable_jobs(options.jobs, WORKER_BYTES) if cells.counts.sum() > FEW_CELLS else 1
+    maps, area = cells.recipe.cells, cells.recipe.area
     trees = int(np.clip(flawed.sum() // 2, FEWEST_TREES, MOST_TREES))  # as many in every fold, so that scores compare
-    with threadpool_limits(1):  # so that sums are added in one order on any machine
-        score = boost(cells.recipe.cells, cells.read(learn), flawed[learn], trees, seed)
-    measures = pooled(score, cells.recipe.area)
-    words = np.zeros((len(flawed), len(measures)), np.int64)
-    words[scored] = [row for bags in cells.batches(scored) for row in _words(measures, cells.recipe.cells, bags)]
-    return measures, words
+
+    def bags(parts: Integers) -> Callable[[], Bags]:
+        return from_disk(partial(cells.read, parts))
+
+    samples = (_sample(learn, flawed, cells.counts, options.seed) for learn, _ in splits)
+    boosts = (partial(_boost, maps, bags(parts), flawed[parts], trees, options.seed) for parts in samples)
+    stages = [pooled(score, area) for score in track(spread(boosts, jobs), "Learning to score cells", len(splits))]
+
+    batches = [(place, parts) for place, (_, scored) in enumerate(splits) for parts in cells.batches(scored)]
+    scoring = spread((partial(_words, stages[place], maps, bags(parts)) for place, parts in batches), jobs)
+    words = [np.zeros((len(flawed), len(measures)), np.int64) for measures in stages]
+    for (place, parts), rows in zip(batches, track(scoring, "Scoring cells", len(batches)), strict=True):
+        words[place][parts] = rows
+    return list(zip(stages, words, strict=True))
+
+
+def _boost(maps: Sequence[Map], read: Callable[[], Bags], flawed: Any, trees: int, seed: int) -> CellScore:
+    return boost(maps, read(), flawed, trees, seed)
 
 
 def _sample(parts: Integers, flawed: Any, counts: Integers, seed: int) -> Integers:
@@ -122,8 +132,9 @@ def _sample(parts: Integers, flawed: Any, counts: Integers, seed: int) -> Intege
     return np.sort(ordered[: max(2 * FEWEST, np.sum(np.cumsum(counts[ordered]) <= CELLS_AT_ONCE))])
 
 
-def _words(measures: Sequence[Measure], maps: Sequence[Map], bags: Bags) -> list[list[int]]:
+def _words(measures: Sequence[Measure], maps: Sequence[Map], read: Callable[[], Bags]) -> list[list[int]]:
     """What the golden model gives. No stage behind the maps has a window, so all cells can go through as one row."""
+    bags = read()
     planes: dict[Any, Plane] = dict(zip(maps, bags.values, strict=True))
     for stage in in_order([each.source for each in measures], stop=lambda stage: stage in maps):
         if stage not in planes and isinstance(stage, Map):

@@ -1,34 +1,53 @@
 """The features of pictures: measured on all cores, and kept on disk for the next time."""
 
 import hashlib
-import io
-import zipfile
-import zlib
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
-from joblib import Parallel, delayed
 
-from ..atomic import write_atomically
 from ..cell_recipe import CellRecipe
-from ..errors import FlawgateError, require
-from ..progress import task
+from ..errors import require
+from ..progress import track
 from ..recipe import Recipe
 from ..stage import Integers
-from ..vision.map import Plane
 from ..vision.measures import Measures
-from .cell_file import CellFile
+from ..workers import affordable_jobs, from_disk, spread
 from .features import Demand, Features
+from .picture_cache import Measured, PictureCache
 
-PIXELS_A_BATCH = 2**21
-MOST_BATCHES = 100
-REMEMBERED = 2**27
-"""Bytes that the cache keeps for one recipe."""
+if TYPE_CHECKING:
+    from .cell_file import CellFile
+
+SAMPLES_A_BATCH = 2**22
+SAMPLES_A_PICTURE = 2**16
+"""The time that any picture takes, however small, as a number of samples."""
+FEW_BATCHES = 8
+"""Up to here, starting worker processes takes longer than the work."""
+WORKER_BYTES, BYTES_A_SAMPLE = 100 * 2**20, 16
+
+
+class PictureFile(Protocol):
+    @property
+    def fingerprint(self) -> bytes:
+        """Changes with anything that could change its pixels."""
+        ...
+
+    def pixels(self) -> Any: ...
+
+
+@runtime_checkable
+class PictureFiles(Protocol):
+    """Frames that lie on this machine's disk."""
+
+    def file(self, index: int) -> PictureFile:
+        """Read, but not yet decoded."""
+        ...
 
 
 def recipe_features(recipe: Recipe, frame_size: tuple[int, int]) -> Features:
@@ -48,75 +67,83 @@ def recipe_features(recipe: Recipe, frame_size: tuple[int, int]) -> Features:
     )
 
 
-class Measured(NamedTuple):
-    """One picture."""
-
-    words: Integers
-    shape: tuple[int, ...]
-    cells: Plane
-    """(maps, cells), and empty if the recipe has none."""
-
-
 def measure(
-    source: Measures, frames: Sequence[Any], cache: Path | None = None, jobs: int = -1, cells: CellFile | None = None
+    source: Measures, frames: Sequence[Any], cache: Path | None = None, jobs: int = -1, cells: "CellFile | None" = None
 ) -> tuple[Integers, list[str]]:
-    """``source.words(frames)``, and a digest of each frame's pixels, under which the ``cache`` folder keeps its words.
+    """``source.words(frames)``, and a digest of each frame's pixels. ``cells`` gets each frame's cells.
 
-    ``frames`` is only sliced here, so a lazy sequence is read by the workers. ``cells`` gets each frame's cells.
+    What is measured in ``PictureFiles`` is kept in the file ``cache``. Other lazy sequences are read by the workers.
     """
     recipe = cells.recipe if cells else None
+    if cache and isinstance(frames, PictureFiles):
+        pictures = _remembered(source, recipe, frames, cache, jobs)
+    else:
+        pictures = (picture for _, picture in _afresh(source, recipe, frames, range(len(frames)), jobs))
+    words, digests = np.empty((len(frames), source.size), np.int64), []
+    for index, picture in enumerate(track(pictures, "Measuring pictures", len(frames))):
+        words[index] = picture.words
+        digests.append(picture.digest.hex())
+        if cells:
+            cells.append(picture.shape, picture.cells)
+    return words, digests
+
+
+def _remembered(source: Measures, recipe: CellRecipe | None, files: Any, cache: Path, jobs: int) -> Iterator[Measured]:
     wanted = b"".join(each.digest for each in ([source, recipe.area, *recipe.cells] if recipe else [source]))
-    file = cache and cache / f"{version('flawgate')}-{hashlib.sha256(wanted).hexdigest()[:32]}.npz"
-    known = _read(file) if file else {}
-    seen, keys, words, kept, room = frozenset(known), [], [], {}, REMEMBERED
-    size = max(PIXELS_A_BATCH // np.size(frames[0]), len(frames) // MOST_BATCHES, 1)
-    work = (delayed(_measure)(source, recipe, frames[at : at + size], at, seen) for at in range(0, len(frames), size))
-    with task("Measuring pictures", len(frames)) as advance:
-        batches: Any = Parallel(jobs if len(frames) > 8 * size else 1, return_as="generator")(work)
-        for key, fresh in chain.from_iterable(batches):
-            picture = fresh or known[key]
-            keys.append(key)
-            words.append(picture.words)
-            if cells:
-                cells.append(picture.shape, picture.cells)
-            if (room := room - picture.words.nbytes - picture.cells.nbytes) >= 0:
-                kept[key] = picture
-            advance(1)
-    if file and not seen.issuperset(kept):
-        for key, picture in known.items():
-            if key not in kept and (room := room - picture.words.nbytes - picture.cells.nbytes) >= 0:
-                kept[key] = picture
-        _write(file, kept)
-    return np.array(words, np.int64), keys
+    prefix = hashlib.sha256(version("flawgate").encode() + wanted).digest()[:16]
+    with closing(PictureCache(cache)) as known:
+        indices = track(range(len(files)), "Looking for pictures that were measured before", len(files))
+        keys = [prefix + files.file(index).fingerprint for index in indices]
+        new = [key not in known for key in keys]
+        fresh = _afresh(source, recipe, files, np.flatnonzero(new).tolist(), jobs)
+        for index, key in enumerate(keys):
+            if new[index] or not (picture := known.get(key)):
+                # Kept under the fingerprint of what was measured, for the file may have changed since the look above.
+                fingerprint, picture = next(fresh if new[index] else _afresh(source, recipe, files, [index], 1))
+                known.put(prefix + fingerprint, picture)
+            yield picture
+        next(fresh, None)  # joblib warns of a generator that is not run to its end
 
 
-def _measure(
-    source: Measures, recipe: CellRecipe | None, frames: Sequence[Any], start: int, seen: frozenset[str]
-) -> list[tuple[str, Measured | None]]:
-    def measured(frame: Plane, index: int) -> Measured:
-        survey = source.survey(frame, index, keep=frozenset(recipe.cells if recipe else ()))
-        cells = [recipe.cut(survey[each]) for each in recipe.cells] if recipe else [[]]
-        return Measured(np.array(source.features_in(survey), np.int64), frame.shape[:2], np.array(cells, np.uint8))
+def _afresh(
+    source: Measures, recipe: CellRecipe | None, frames: Any, indices: Sequence[int], jobs: int
+) -> Iterator[tuple[bytes, Measured]]:
+    """The fingerprint of each one's file, if it has one, and what is measured in it."""
+    if not indices:
+        return iter(())
+    samples = int(np.size(frames[indices[0]])) if len(indices) > 1 else 0
+    size = max(1, SAMPLES_A_BATCH // (samples + SAMPLES_A_PICTURE))
+    few = len(indices) <= FEW_BATCHES * size
+    jobs = 1 if few else affordable_jobs(jobs, WORKER_BYTES + BYTES_A_SAMPLE * samples)
 
-    found = []
-    for index, picture in enumerate(frames, start):
-        frame = np.ascontiguousarray(picture)
-        key = hashlib.sha256(f"{frame.shape}{frame.dtype}".encode() + frame.tobytes()).hexdigest()[:32]
-        found.append((key, None if key in seen else measured(frame, index)))
-    return found
+    def call(batch: Sequence[int]) -> Callable[[], Any]:
+        own = frames[batch[0] : batch[-1] + 1]
+        if isinstance(own, PictureFiles):
+            readers = [from_disk(partial(own.file, index - batch[0])) for index in batch]
+            return partial(_measure_files, source, recipe, readers, batch)
+        return partial(_measure_frames, source, recipe, own, batch)
 
-
-def _read(file: Path) -> dict[str, Measured]:
-    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error), np.load(file) as stored:
-        cells = np.hsplit(stored["cells"], stored["ends"][:-1])
-        pictures = map(Measured, stored["words"], map(tuple, stored["shapes"].tolist()), cells)
-        return dict(zip(stored["keys"].tolist(), pictures, strict=True))
-    return {}
+    return chain.from_iterable(spread((call(indices[at : at + size]) for at in range(0, len(indices), size)), jobs))
 
 
-def _write(file: Path, known: dict[str, Measured]) -> None:
-    packed, (words, shapes, cells) = io.BytesIO(), zip(*known.values(), strict=True)
-    ends = np.cumsum([each.shape[1] for each in cells])
-    np.savez(packed, keys=list(known), words=words, shapes=shapes, cells=np.hstack(cells), ends=ends)
-    with suppress(FlawgateError):  # a cache that cannot be written only costs time
-        write_atomically(file, packed.getvalue())
+def _measure_files(
+    source: Measures, recipe: CellRecipe | None, readers: Sequence[Callable[[], PictureFile]], indices: Sequence[int]
+) -> list[tuple[bytes, Measured]]:
+    files = zip((read() for read in readers), indices, strict=True)
+    return [(file.fingerprint, _measured(source, recipe, file.pixels(), index)) for file, index in files]
+
+
+def _measure_frames(
+    source: Measures, recipe: CellRecipe | None, frames: Sequence[Any], indices: Sequence[int]
+) -> list[tuple[bytes, Measured]]:
+    return [(b"", _measured(source, recipe, frame, index)) for frame, index in zip(frames, indices, strict=True)]
+
+
+def _measured(source: Measures, recipe: CellRecipe | None, picture: Any, index: int) -> Measured:
+    frame = np.ascontiguousarray(picture)
+    survey = source.survey(frame, index, keep=frozenset(recipe.cells if recipe else ()))
+    cells = [recipe.cut(survey[each]) for each in recipe.cells] if recipe else [[]]
+    digest = hashlib.sha256(f"{frame.shape}{frame.dtype}".encode())
+    digest.update(frame.data)
+    words = np.array(source.features_in(survey), np.int64)
+    return Measured(digest.digest()[:16], frame.shape[:2], words, np.array(cells, np.uint8))

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
-from threadpoolctl import threadpool_limits
 
 from ..classify.room import keep_room
 from ..errors import FlawgateError, require
@@ -15,6 +14,7 @@ from ..inspector import Inspector, Result
 from ..progress import shown_by, track
 from ..scoring import Score, score
 from ..stage import Integers
+from ..workers import affordable_jobs, spread
 from .cell_file import CellFile
 from .cells import Lesson, lessons
 from .choosing import stand_in
@@ -32,8 +32,6 @@ from .svm import LeastSquaresSvm
 
 SMALL = 20_000
 """Words below which starting worker processes takes longer than the work."""
-MEMORY = 1500 * 2**20
-"""Bytes that the workers may take together."""
 
 
 @dataclass(frozen=True)
@@ -141,23 +139,20 @@ def _run(
     examples = taught[-1].examples
     splits = [*splits, (np.arange(len(examples)), np.arange(0))]
     fits = [(each.features, each.examples, split) for each, split in zip(taught, splits, strict=True)]
-    work = [delayed(_fold)(name, *each, options, room) for name in names for each in fits]
+    work = [partial(_fold, name, *each, options, room) for name in names for each in fits]
     jobs = _jobs(examples, options) if examples.words.size * len(names) > SMALL else 1
-    done: list[Any] = list(track(Parallel(jobs, return_as="generator")(work), "Training", len(work)))
+    done: list[Any] = list(track(spread(work, jobs), "Training", len(work)))
     runs = {name: done[at * len(splits) : (at + 1) * len(splits)] for at, name in enumerate(names)}
     return {name: next((each for each in run if isinstance(each, Unable)), run) for name, run in runs.items()}
 
 
 def _jobs(examples: Examples, options: Options) -> int:
-    """Unless the user says how many, as many as there are cores and memory for."""
     gram = 8 * min(len(examples), BY_NAME["svm"].most_rows) ** 2
-    worker = 200 * 2**20 + gram + 4 * examples.words.nbytes
-    return options.jobs if options.jobs > 0 else min(effective_n_jobs(options.jobs), max(1, MEMORY // worker))
+    return affordable_jobs(options.jobs, 200 * 2**20 + gram + 4 * examples.words.nbytes)
 
 
 def _fold(name: str, features: Features, examples: Examples, split: Split, options: Options, room: Room) -> Any:
-    # With one thread, sums are added in one order, and the model's bytes do not depend on the number of cores.
-    with threadpool_limits(1), shown_by(lambda title, total: nullcontext(lambda steps: None)):
+    with shown_by(lambda title, total: nullcontext(lambda steps: None)):
         try:
             method = LeastSquaresSvm if (name, options.loss) == ("svm", "squared") else BY_NAME[name]
             fitted = fit(method(options.seed), features, examples.rows(split[0]), options, room)

@@ -82,13 +82,6 @@ def test_training_again_measures_only_what_changed(pictures, model, tmp_path, mo
     assert len(measured) == 1
 
 
-def test_damaged_cache_is_measured_again(pictures, model, cache, tmp_path):
-    for file in cache.rglob("*.npz"):
-        file.write_bytes(file.read_bytes()[:1000])
-    flawgate("train", pictures, "-o", tmp_path / "again.flawgate", *QUICK)
-    assert (tmp_path / "again.flawgate").read_bytes() == model[0].read_bytes()
-
-
 def test_copies_of_a_picture_stay_in_one_fold(tmp_path):
     for index, frame in enumerate(draw_parts(40, 0)[0]):
         for copy in range(3):

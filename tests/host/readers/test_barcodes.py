@@ -92,5 +92,7 @@ def test_the_commands_enrol_and_read(tmp_path):
     assert enrolled.json["not_enrolled"] == ["z"] and "z is not enrolled" in enrolled.err
     assert [each["label"] for each in flawgate("read", model, data, "--json").json["decisions"]] == ["tea", "no read"]
     assert [each["score"] for each in flawgate("predict", model, data, "--json").json["decisions"]] == [0, None]
+    assert "use it with flawgate read" in flawgate("evaluate", model, data).err
+    assert list(flawgate("show", model, "--json").json["layouts"]) == ["build"]
     refused = flawgate("enrol", data, "--recipe", "cups", "-o", model)
     assert refused.status == 1 and "is no reader" in refused.err
