@@ -8,23 +8,20 @@ import numpy as np
 
 from ..gateware.classify.circuit import Tally
 from ..gateware.classify.design import sketch
+from ..gateware.classify.schedule import classifier_schedule
 from ..gateware.plan import Plan
 from ..models.budget import Resources
 from ..models.classify.boxes import Boxes
-from ..models.classify.kernels import Linear, Templates
+from ..models.classify.kernels import Distances, Kernels, Linear, Templates
 from ..models.classify.room import entries_of
 from ..models.inspector import Inspector
+from .cost_memory import memory_cost
 
 _MULTIPLIER = {"ecp5": 18, "ice40": 16}
-_BLOCKS = {
-    "ecp5": ((512, 36), (1024, 18), (2048, 9), (4096, 4), (8192, 2), (16384, 1)),
-    "ice40": ((256, 16), (512, 8), (1024, 4), (2048, 2)),
-}
-"""The depths and widths that a block RAM can have. The first is not for two readers."""
-_BLOCK_WORTH = {"ecp5": 128, "ice40": 64}
-"""What synthesis will spend on other means before it takes a block RAM, in about as many LUTs."""
 _HOPELESS = {"ecp5": 120_000, "ice40": 12_000}
 """So far beyond the family's largest chip that a rough count of LUTs will do."""
+_NARROW = 31
+"""Smaller codes may be multiplied in logic."""
 _SAMPLE = 1000
 """Constants of a baked model that are quick to sketch."""
 
@@ -34,6 +31,16 @@ def classify_cost(inspector: Inspector, plan: Plan, family: str) -> Resources:
     if plan.baked and (guess := _from_a_sample(inspector, plan, family)) and guess.luts > _HOPELESS[family]:
         return guess
     return _mapped(sketch(inspector, plan).tally, family)
+
+
+def least_dsps(inspector: Inspector, plan: Plan) -> int:
+    """No more than a folded plan needs, and known without a sketch."""
+    count, machines = 0, inspector.decision.machines
+    for machine, fold in zip(machines, classifier_schedule(inspector, plan).foldings, strict=True):
+        if isinstance(machine, Distances) and machine.source.bounds[1].min() >= _NARROW:
+            count += (fold.lanes - fold.tabled) * fold.span // (1 + fold.paired)
+            count += fold.lanes * fold.outputs * isinstance(machine, Kernels)
+    return count
 
 
 def _from_a_sample(inspector: Inspector, plan: Plan, family: str) -> Resources | None:
@@ -71,7 +78,7 @@ def _mapped(tally: Tally, family: str) -> Resources:
     for widths, count in tally.products.items():
         cost += _product(*widths, family) * count
     for size, count in tally.memories.items():
-        cost += _memory(*size, family) * count
+        cost += memory_cost(*size, family) * count
     return cost
 
 
@@ -81,25 +88,3 @@ def _product(a: int, b: int, family: str) -> Resources:
         return Resources(luts=2 * a * b)
     pieces = ceil((a - 1) / side) * ceil((b - 1) / side)
     return Resources(luts=(pieces - 1) * (a + b) + (a % side == 1) * 2 * b + (b % side == 1) * 2 * a, dsps=pieces)
-
-
-def _memory(depth: int, width: int, written: bool, ports: int, family: str) -> Resources:
-    if ports > 1 and family == "ice40":
-        return _memory(depth, width, written, 1, family) * ports
-    blocks, banks = min(
-        (ceil(depth / rows) * ceil(width / bits), ceil(depth / rows)) for rows, bits in _BLOCKS[family][ports - 1 :]
-    )
-    rows = ceil(depth / 16)
-    if not written:
-        worth, other = (
-            depth * width / 16,
-            Resources(luts=round(width * rows * (1 if family == "ecp5" or rows == 1 else 1.5)), ffs=width),
-        )
-    elif family == "ecp5":
-        worth = rows * ceil(width / 4) * 4
-        other = Resources(luts=round(1.5 * worth + width * (rows - 1) * 0.7), ffs=width)
-    else:
-        worth, other = depth * width, Resources(luts=round(1.8 * depth * width), ffs=(depth + 1) * width)
-    if worth <= blocks * _BLOCK_WORTH[family]:
-        return other
-    return Resources(luts=round(width * (banks - 1) * 0.7), brams=blocks)

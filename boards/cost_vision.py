@@ -10,7 +10,7 @@ from ..gateware.vision.arithmetic import LIMB
 from ..gateware.vision.blobs import blob_tops
 from ..gateware.vision.cells import sketch_cell_score
 from ..gateware.vision.cutter import buffer_depth, grey_tops, run_fields
-from ..gateware.vision.scan import bits_of
+from ..gateware.vision.scan import bits_of, declared_depth
 from ..gateware.vision.schedule import Schedule, Tally, Tier
 from ..gateware.vision.window import Joins
 from ..models.budget import Resources
@@ -30,11 +30,7 @@ from ..models.vision.relay import Painted, Setting
 from ..models.vision.root import Root
 from ..models.vision.runs import STATISTICS, Regions, RunTable
 from ..models.vision.zone import WHOLE
-
-_RAM_SHAPES = {
-    "ecp5": [(512, 36), (1024, 18), (2048, 9), (4096, 4)],
-    "ice40": [(256, 16), (512, 8), (1024, 4), (2048, 2)],
-}
+from .cost_memory import memory_cost
 
 
 class _Count(Counter[str]):
@@ -52,25 +48,26 @@ class _Count(Counter[str]):
     def delays(self, count: float, bits: float) -> None:
         self["delay"] += ceil(count * bits)
 
-    def memory(self, depth: int, bits: int, family: str) -> None:
-        if family == "ecp5" and depth <= 64:  # Yosys makes so shallow a memory of LUTs
-            self["compare"] += ceil(bits * ceil(depth / 16) * 1.9)
-            self.delays(1, bits)
-        else:
-            self["brams"] += min(ceil(depth / words) * ceil(bits / width) for words, width in _RAM_SHAPES[family])
-        self.delays(1, bits)
+    def memory(self, depth: int, bits: int, family: str, written: bool = True) -> None:
+        cost = memory_cost(declared_depth(depth, bits) if written else depth, bits, written, 1, family)
+        self.update({"memory": cost.luts, "brams": cost.brams})
+        self.delays(1, bits + (cost.ffs if family == "ecp5" else 0))
 
 
 def vision_cost(measures: Measures, plan: Plan, family: str) -> Resources:
     """On the iCE40, ``luts`` are logic cells, each a LUT and a flip-flop."""
-    schedule, count = Schedule(measures, plan.pixels), _Count()
+    schedule, count = Schedule(measures, plan.pixels, plan.prompt), _Count()
     width, height = plan.max_frame
     place_bits = (width - 1).bit_length() + (height - 1).bit_length()
     count.adders(5, place_bits / 1.5)
     count.delays(2, plan.pixels * measures.camera.bits * measures.camera.channels + place_bits)
     for tier in schedule.tiers:
-        depth = ((width - 1) >> tier.halvings) // tier.lanes + 1
-        _tier_start(count, tier, depth, family)
+        _tier_start(count, tier, tier.row_beats(width), family)
+        for maps in tier.merged.values():
+            depth, bits = schedule.queue_depth(tier, width), tier.lanes * sum(map(bits_of, maps))
+            count.memory(depth, bits, family)
+            count.adders(1, 2.5 * depth.bit_length())
+            count.delays(3, bits)
         for each in tier.maps:
             _pointwise(count, each, tier.lanes)
             _stored(count, each, tier.lanes, place_bits, family)
@@ -85,7 +82,9 @@ def vision_cost(measures: Measures, plan: Plan, family: str) -> Resources:
     widest = 0
     for tally, tier in schedule.tallies.items():
         widest = max(widest, _tally(count, tally, tier.lanes, place_bits - 2 * tier.halvings))
-    if schedule.tallies:
+    if schedule.prompt:
+        _prompt_finisher(count, schedule, place_bits, family)
+    elif schedule.tallies:
         count.memory(len(schedule.tallies), widest, family)
         count.adders(10, 2 * place_bits / 5 + 1.3 * schedule.value_bits)
         count.selectors(len(measures.tallied), 2)
@@ -98,7 +97,7 @@ def vision_cost(measures: Measures, plan: Plan, family: str) -> Resources:
         luts = round(1.05 * logic + 0.7 * count["compare"] + 1.5 * count["chains"] + count["delay"])
     else:
         luts = round(1.05 * logic + 3.5 * count["chains"])
-    return Resources(luts, count["logic"] + count["delay"], count["dsps"], count["brams"])
+    return Resources(luts + count["memory"], count["logic"] + count["delay"], count["dsps"], count["brams"])
 
 
 def _tier_start(count: _Count, tier: Tier, depth: int, family: str) -> None:
@@ -206,13 +205,36 @@ def _pointwise(count: _Count, each: Map, lanes: int) -> None:
             count.adders(lanes * (products - 1), bits / 2)
             count.delays(lanes, bits)
         case Ratio():
-            count.comparators(lanes * (bits + 1), bits_of(each.denominator) + 1)
-            count.selectors(lanes * bits, bits_of(each.denominator))
-            count.delays(lanes * bits, bits_of(each.denominator) + bits / 2)
+            _dividers(count, lanes, bits, bits_of(each.denominator))
         case Root():
-            count.comparators(lanes * bits, bits / 2 + 2)
-            count.selectors(lanes * bits, bits / 2)
-            count.delays(lanes * bits, 1.4 * bits)
+            _roots(count, lanes, bits)
+
+
+def _dividers(count: _Count, lanes: int, bits: int, divisor_bits: int) -> None:
+    count.comparators(lanes * (bits + 1), divisor_bits + 1)
+    count.selectors(lanes * bits, divisor_bits)
+    count.delays(lanes * bits, divisor_bits + bits / 2)
+
+
+def _roots(count: _Count, lanes: int, bits: int) -> None:
+    count.comparators(lanes * bits, bits / 2 + 2)
+    count.selectors(lanes * bits, bits / 2)
+    count.delays(lanes * bits, 1.4 * bits)
+
+
+def _prompt_finisher(count: _Count, schedule: Schedule, pixel_bits: int, family: str) -> None:
+    bits, measures = schedule.value_bits, schedule.measures.tallied
+    _dividers(count, 1, bits, pixel_bits + 1)
+    for root_bits in schedule.root_bits:
+        _roots(count, 1, root_bits)
+        count.selectors(2, bits)
+        count.delays(root_bits, bits)
+    if any(measure.statistic == "deviation" for measure in measures):
+        count["dsps"] += 3
+        count.adders(3, bits)
+    count.memory(len(measures) + 1, bits, family)
+    count.adders(6, 8 + bits / 3)
+    count.delays(5, schedule.finishing_clocks + bits)
 
 
 def _stored(count: _Count, each: Map, lanes: int, place_bits: int, family: str) -> None:
@@ -220,9 +242,11 @@ def _stored(count: _Count, each: Map, lanes: int, place_bits: int, family: str) 
     match each:
         case Lookup():
             for _ in range(lanes):
-                count.memory(len(each.values), bits, family)
+                count.memory(len(each.values), bits, family, written=False)
         case Reference():
-            count.memory(each.picture.shape[0] * ceil(each.picture.shape[1] / lanes), lanes * bits, family)
+            count.memory(
+                each.picture.shape[0] * ceil(each.picture.shape[1] / lanes), lanes * bits, family, written=False
+            )
         case Setting():
             count.delays(each.count, bits)
             count.selectors(lanes * each.by_value * each.count * 0.7, bits)

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal, cast
 
-from ..gateware.classify.schedule import Schedule
+from ..gateware.classify.schedule import classifier_schedule
 from ..gateware.plan import PIXELS, Plan
 from ..models.budget import Resources
 from ..models.errors import FlawgateError, require
 from ..models.inspector import Inspector
 from ..models.vision.measures import Measures
-from .cost_classify import classify_cost
+from .cost_classify import classify_cost, least_dsps
 from .cost_vision import vision_cost
-from .rates import part_bytes, vision_clocks
+from .rates import part_bytes, vision_clocks, vision_latency
 from .table import BOARDS, Board
 
 Purpose = Literal["export", "build", "simulate", "smallest"]
@@ -23,9 +23,11 @@ RESOURCE_NAMES = {"luts": "LUTs", "ffs": "flip-flops", "dsps": "DSPs", "brams": 
 USUAL_SIDE = 1024
 LANES = (*range(1, 21), 24, 28, 32, 40, 48, 64)
 SIMULATED_WIDTH = 64
-"""Features a clock, with a dozen more for each lane's own logic, beyond which a machine is slow to compile."""
+"""The width beyond which a machine is slow to compile."""
 PROMPT = 512
-"""Clocks within which a classifier behind a frame is not worth making faster."""
+"""Clocks of a frame's latency that are not worth saving."""
+PORT_WORTH = 1.5
+"""An exported core gives up its reload port to be this many times as fast."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,9 @@ NO_OVERRIDES = Overrides()
 def estimate(inspector: Inspector, plan: Plan, board: Board) -> Resources:
     """What the core will use, without the link."""
     source = inspector.source
-    machine = replace(plan, pixels=1, max_frame=Plan.max_frame)
-    seeing = _vision_cost(source, plan.pixels, plan.max_frame, board.family) if isinstance(source, Measures) else None
+    machine = replace(plan, pixels=1, max_frame=Plan.max_frame, prompt=False)
+    front = Plan(plan.pixels, plan.max_frame, prompt=plan.prompt)
+    seeing = _vision_cost(source, front, board.family) if isinstance(source, Measures) else None
     return _classify_cost(inspector, machine, board.family) + (seeing or Resources())
 
 
@@ -74,7 +77,7 @@ def least_cost(inspector: Inspector, board: Board, quick: bool = False) -> Resou
 def choose_plan(inspector: Inspector, board: Board, purpose: Purpose, overrides: Overrides = NO_OVERRIDES) -> Plan:
     """The layout that suits ``purpose``, within ``overrides``. A folded one can reload, if there is room for that.
 
-    - ``export``: the fastest that fits.
+    - ``export``: the fastest that fits. It gives up reloading for much more speed, unless it is told to fold.
     - ``build``: the smallest that keeps up with the board's link, and folded unless that would be slower.
     - ``smallest``: the one that leaves most room.
     - ``simulate``: one that simulates quickly, whether or not it fits.
@@ -118,7 +121,7 @@ class _Search:
         return bool(cost.beyond(budget)), max(shares) + sum(shares) / 4
 
     def interval(self, plan: Plan) -> int:
-        return Schedule(self.inspector, plan).interval
+        return classifier_schedule(self.inspector, plan).interval
 
     def smallest(self) -> Plan:
         folded = [replace(self.base, lanes=self.lanes[0], span=span) for span in self.spans[:2]]
@@ -132,8 +135,7 @@ class _Search:
         ]
 
         def order(plan: Plan) -> tuple[int, ...]:
-            width = plan.lanes * ((plan.span or self.codes) + 12)
-            return max(width, SIMULATED_WIDTH), max(self.interval(plan), goal), width
+            return max(self._width(plan), SIMULATED_WIDTH), max(self.interval(plan), goal), self._width(plan)
 
         return min(plans, key=order, default=replace(self.base, baked=True))
 
@@ -145,11 +147,10 @@ class _Search:
     def fastest(self, smallest: Plan) -> Plan:
         inspector, plans = self.inspector, []
         prompt = PROMPT if inspector.takes_frames else 1
-        free = inspector.takes_frames and self.overrides.pixels is None
-        seeing = {vision_clocks(inspector, replace(self.base, pixels=n)): n for n in PIXELS[::-1] if free}
-        for clocks, pixels in sorted(seeing.items()) or [(vision_clocks(inspector, self.base), self.base.pixels)]:
-            if self.fits(replace(smallest, pixels=pixels)):
-                plans += self._reaching(replace(self.base, pixels=pixels), min(clocks, prompt))
+        for front in self._fronts():
+            clocks = vision_clocks(inspector, front)
+            if self.fits(replace(smallest, pixels=front.pixels, prompt=front.prompt)):
+                plans += self._reaching(front, min(clocks, prompt))
             if any(self.interval(plan) <= clocks for plan in plans):
                 break
 
@@ -157,28 +158,67 @@ class _Search:
             interval = self.interval(plan)
             return max(vision_clocks(inspector, plan), interval), max(interval, prompt), self.load(plan)
 
-        return min(plans or [smallest], key=order)
+        best = min(plans or [smallest], key=order)
+        if best.reloadable and self.may_bake:  # else the user has asked for a folded machine, and so for its port
+            goal, worthwhile = vision_clocks(inspector, best), self.interval(best) / PORT_WORTH
+            if goal <= worthwhile:
+                return self._folded(replace(best, reloadable=False), goal, True, worthwhile) or best
+        return best
+
+    def _fronts(self) -> list[Plan]:
+        """The ways to take pixels, the fastest first. More of them a clock are left out if they gain nothing."""
+        inspector, by_clocks = self.inspector, {}
+        free = inspector.takes_frames and self.overrides.pixels is None
+        for pixels in PIXELS[::-1] if free else [self.base.pixels]:
+            plain, prompt = (replace(self.base, pixels=pixels, prompt=prompt) for prompt in (False, True))
+            gain = vision_latency(inspector, plain) - vision_latency(inspector, prompt)
+            fronts = [prompt, plain] if gain > PROMPT else [plain]
+            by_clocks[vision_clocks(inspector, fronts[0])] = fronts
+        return [front for clocks in sorted(by_clocks) for front in by_clocks[clocks]]
 
     def _reaching(self, base: Plan, goal: float) -> list[Plan]:
-        """For each span, the plan that fits and comes nearest to ``goal`` clocks; and the baked one, if it fits."""
+        """The baked plan, if it fits, and the folded one that fits and comes nearest to ``goal`` clocks."""
         plans = [baked] if self.may_bake and self.fits(baked := replace(base, baked=True)) else []
         if plans and goal <= 1:
             return plans
         for reloadable in dict.fromkeys((self.overrides.reload, False)):
-            ladders = [self._ladder(replace(base, span=span, reloadable=reloadable), goal) for span in self.spans]
-            if ladders and not self.overrides.reload:
-                spare = self.board.budget.brams - estimate(self.inspector, ladders[-1][0], self.board).brams
-                tabled = max(0, spare // -(-self.codes // 2))  # on an ECP5, two features share a block
-                ladders += [
-                    [replace(plan, tabled=min(plan.lanes, n)) for plan in ladders[-1]] for n in (tabled, tabled + 1)
-                ]
-            folded = [self._highest(ladder) for ladder in ladders if self.fits(ladder[0])]
-            if folded:
-                return plans + folded
+            if folded := self._folded(replace(base, reloadable=reloadable), goal, not self.overrides.reload):
+                return [*plans, folded]
         return plans
 
-    def _highest(self, ladder: list[Plan]) -> Plan:
-        return ladder[-1 if self.fits(ladder[-1]) else bisect(ladder, False, key=lambda plan: not self.fits(plan)) - 1]
+    def _folded(self, base: Plan, goal: float, may_table: bool, most_clocks: float = math.inf) -> Plan | None:
+        """The narrowest of the plans that fit and come nearest to ``goal``. Only one that would win is costed."""
+        best, dsps = None, self.board.budget.dsps
+
+        def rank(plan: Plan) -> tuple[float, int, int]:
+            return max(self.interval(plan), goal), plan.tabled, self._width(plan)
+
+        def climb(ladders: list[list[Plan]]) -> None:
+            nonlocal best
+            hopeful = [[plan for plan in ladder if least_dsps(self.inspector, plan) <= dsps] for ladder in ladders]
+            for ladder in sorted(filter(None, hopeful), key=lambda ladder: rank(ladder[-1])):
+                better = [plan for plan in ladder if rank(plan) < (rank(best) if best else (most_clocks, math.inf))]
+                best = self._highest(better) or best
+
+        ladders = [self._ladder(replace(base, span=span), goal) for span in self.spans]
+        climb(ladders)
+        if may_table and ladders and not (best and self.interval(best) <= goal):
+            spare = self.board.budget.brams - estimate(self.inspector, ladders[-1][0], self.board).brams
+            tabled = max(0, spare // -(-self.codes // 2))  # on an ECP5, two features share a block
+            climb([[replace(plan, tabled=min(plan.lanes, n)) for plan in ladders[-1]] for n in (tabled, tabled + 1)])
+        return best
+
+    def _highest(self, ladder: list[Plan]) -> Plan | None:
+        """The last that fits. That is mostly at the top, since the ladder ends where the DSPs do."""
+        for plan in ladder[:-3:-1]:
+            if self.fits(plan):
+                return plan
+        fitting = bisect(ladder[:-2], False, key=lambda plan: not self.fits(plan))
+        return ladder[fitting - 1] if fitting else None
+
+    def _width(self, plan: Plan) -> int:
+        """Features a clock, with a dozen more for each lane's own logic."""
+        return plan.lanes * ((plan.span or self.codes) + 12)
 
     def _ladder(self, base: Plan, goal: float) -> list[Plan]:
         """Ever more lanes, while that is faster and ``goal`` is not reached."""
@@ -213,11 +253,7 @@ def _max_frame(inspector: Inspector, board: Board, overrides: Overrides) -> tupl
     return width, height
 
 
-@lru_cache(maxsize=16)
-def _vision_cost(measures: Measures, pixels: int, max_frame: tuple[int, int], family: str) -> Resources:
-    return vision_cost(measures, Plan(pixels, max_frame), family)
-
-
+_vision_cost = lru_cache(maxsize=16)(vision_cost)
 _classify_cost = lru_cache(maxsize=64)(classify_cost)
 
 

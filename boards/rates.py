@@ -21,7 +21,7 @@ def usual_frame(inspector: Inspector, plan: Plan) -> tuple[int, int]:
 def vision_clocks(inspector: Inspector, plan: Plan, frame: tuple[int, int] | None = None) -> int:
     source = inspector.source
     size = frame or usual_frame(inspector, plan)
-    return _schedule(source, plan.pixels).clocks(*size) if isinstance(source, Measures) else 1
+    return _schedule(source, plan.pixels, plan.prompt).clocks(*size) if isinstance(source, Measures) else 1
 
 
 def part_clocks(inspector: Inspector, plan: Plan, frame: tuple[int, int] | None = None) -> int:
@@ -29,11 +29,14 @@ def part_clocks(inspector: Inspector, plan: Plan, frame: tuple[int, int] | None 
     return max(vision_clocks(inspector, plan, frame), sketch(inspector, plan).clocks_per_decision)
 
 
+def vision_latency(inspector: Inspector, plan: Plan, frame: tuple[int, int] | None = None) -> int:
+    source, size = inspector.source, frame or usual_frame(inspector, plan)
+    return _schedule(source, plan.pixels, plan.prompt).latency(*size) if isinstance(source, Measures) else 0
+
+
 def latency_clocks(inspector: Inspector, plan: Plan, frame: tuple[int, int] | None = None) -> int:
     """From a row, or a frame's last pixel, to its result."""
-    source, size = inspector.source, frame or usual_frame(inspector, plan)
-    measuring = _schedule(source, plan.pixels).latency(*size) if isinstance(source, Measures) else 0
-    return measuring + sketch(inspector, plan).latency
+    return vision_latency(inspector, plan, frame) + sketch(inspector, plan).latency
 
 
 def blanking(inspector: Inspector, plan: Plan, frame: tuple[int, int] | None = None) -> tuple[int, int]:
@@ -41,7 +44,7 @@ def blanking(inspector: Inspector, plan: Plan, frame: tuple[int, int] | None = N
     clocks = part_clocks(inspector, plan, frame)
     if not isinstance(inspector.source, Measures):
         return 0, clocks - 1
-    schedule, size = _schedule(inspector.source, plan.pixels), frame or usual_frame(inspector, plan)
+    schedule, size = _schedule(inspector.source, plan.pixels, plan.prompt), frame or usual_frame(inspector, plan)
     # The measures come a few at a time, and must find the classifier done with the frame before.
     behind = max(0, schedule.finishing_clocks + sketch(inspector, plan).latency + 32 - schedule.clocks(*size))
     return schedule.row_gap, schedule.frame_gap(*size) + max(behind, clocks - schedule.clocks(*size))

@@ -8,6 +8,8 @@ from amaranth.hdl import Const, Module, Mux, Signal, Value
 
 from .layouts import shape_of
 
+_SELECT_BITS = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Timed:
@@ -80,6 +82,16 @@ class Pipeline:
 
         return tree(values, pair)
 
+    def select(self, place: Timed, values: Sequence[Timed]) -> Timed:
+        """The unsigned value at ``place``, a few bits of it a clock."""
+        used = 0
+        while len(values) > 1:
+            part = Timed.of(place.value[used : used + _SELECT_BITS], place.time)
+            groups = [values[start : start + 2**_SELECT_BITS] for start in range(0, len(values), 2**_SELECT_BITS)]
+            values = [self.step(_selected, [part, *group], 0, max(each.high for each in group)) for group in groups]
+            used += _SELECT_BITS
+        return values[0]
+
     def weighted_sum(self, terms: Sequence[tuple[int, Timed]], offset: int = 0) -> Timed:
         """Σ constant × value + offset, by shifts and adders alone."""
         by_size: dict[int, list[_Term]] = {}
@@ -131,6 +143,13 @@ class _Term:
     @property
     def time(self) -> int:
         return self.value.time
+
+
+def _selected(place: Any, *values: Any) -> Any:
+    if len(values) == 1:
+        return values[0]
+    bit = (len(values) - 1).bit_length() - 1
+    return Mux(place[bit], _selected(place, *values[1 << bit :]), _selected(place, *values[: 1 << bit]))
 
 
 def tree(values: Sequence[Any], pair: Callable[[Any, Any], Any]) -> Any:

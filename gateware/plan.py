@@ -24,6 +24,8 @@ class Plan:
     """Those of the lanes that look their squares up in block RAM instead of DSPs, if codes have at most 9 bits."""
     reloadable: bool = False
     """A port through which a folded machine takes a retrained model."""
+    prompt: bool = False
+    """Spends area on an early decision: a frame's maps drain side by side, and a pipeline makes its measures."""
 
     def __post_init__(self) -> None:
         require(self.pixels in PIXELS, f"pixels a clock must be 1, 2, 4, 8, 16 or 32, not {self.pixels}")

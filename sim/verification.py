@@ -142,7 +142,7 @@ def _frames_to_check(
 ) -> list[Plane]:
     """Corner cases, crops of real frames as far as ``clocks`` go, and a frame that fills the line buffers."""
     assert isinstance(inspector.source, Measures)
-    camera, schedule = inspector.source.camera, Schedule(inspector.source, plan.pixels)
+    camera, schedule = inspector.source.camera, Schedule(inspector.source, plan.pixels, plan.prompt)
     deciding = sketch(inspector, plan).clocks_per_decision
     frames, spent = corner_frames(camera, plan.max_frame, chance), 0
     for frame in real:

@@ -38,7 +38,7 @@ def loader(c: Circuit, fingerprint: bytes, payload: Any, taken: Any, loaded: Any
                 if number < FINGERPRINT:
                     m.d.comb += wrong.eq(word[:8] != fingerprint[number])
     for number, table in enumerate(c.tables, FINGERPRINT):
-        complete = arrived & last_byte & (section == number)
+        complete = arrived & (place == _row_bytes(table) - 1) & (section == number)
         if len(table.values) == 1:
             with m.If(complete):
                 m.d.sync += table.port.eq(word)

@@ -1,5 +1,6 @@
 """The clocks that each stage of a classifier gets."""
 
+from functools import lru_cache
 from typing import Any
 
 from ...models.classify.boxes import Boxes
@@ -38,3 +39,7 @@ class Schedule:
         """Clocks in which a part comes in."""
         self.interval = max(self.steps, busy)
         """The least number of clocks from one part to the next."""
+
+
+classifier_schedule = lru_cache(maxsize=512)(Schedule)
+"""For a search, which asks about the same plans again and again."""

@@ -10,6 +10,7 @@ from ...models.errors import require
 from ...models.vision.measures import Measures
 from ..layouts import word_layout
 from ..plan import Plan
+from .finishing import PromptFinisher
 from .framer import Framer
 from .measures import Finisher
 from .scanner import Scanner
@@ -30,7 +31,7 @@ class Features(wiring.Component):
 
     def __init__(self, measures: Measures, plan: Plan) -> None:
         require(not measures.tables, "this recipe needs the driver between its passes: its core is a SurveyCore")
-        self.schedule, self._plan = Schedule(measures, plan.pixels), plan
+        self.schedule, self._plan = Schedule(measures, plan.pixels, plan.prompt), plan
         self.clocks, self.latency = self.schedule.clocks, self.schedule.latency
         members = Framer.inputs(measures.camera, plan)
         super().__init__({**members, "o": Out(stream.Signature(word_layout(measures)))})
@@ -38,7 +39,8 @@ class Features(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         scanner = Scanner(m, self.schedule, self._plan)
-        m.submodules.finisher = finisher = Finisher(self.schedule, scanner.tallies)
+        kind = PromptFinisher if self.schedule.prompt else Finisher
+        m.submodules.finisher = finisher = kind(self.schedule, scanner.tallies)
         wiring.connect(m, wiring.flipped(self.i), scanner.framer.i)
         m.d.comb += [
             scanner.framer.width.eq(self.width),

@@ -12,6 +12,7 @@ from ..layouts import SIDE_BITS, beat_layout
 from ..pipeline import Timed
 from ..plan import Plan
 from .scan import Scan, at_least
+from .schedule import Schedule
 
 
 class Framer(wiring.Component):
@@ -29,9 +30,10 @@ class Framer(wiring.Component):
     bad: Any
     resume: Any
 
-    def __init__(self, camera: Camera, plan: Plan, row_gap: int, hold: Any, zones: Any) -> None:
+    def __init__(self, schedule: Schedule, plan: Plan, hold: Any, zones: Any) -> None:
         """``zones`` goes along with each beat on ``i``."""
-        self._camera, self._plan, self._row_gap, self._zones = camera, plan, row_gap, zones
+        camera = schedule.measures.camera
+        self._camera, self._plan, self._schedule, self._zones = camera, plan, schedule, zones
         layout = beat_layout(camera, plan.pixels)
         super().__init__({**self.inputs(camera, plan), "ended": Out(1, init=1), "bad": Out(1), "resume": In(1)})
         self.pixels: Any = Signal(layout["pixels"].shape, reset_less=True)
@@ -69,7 +71,7 @@ class Framer(wiring.Component):
                 one_row.eq(~at_least(self.height, 2)),
             ]
 
-        inside, dropping, resting = Signal(), Signal(), Signal(self._row_gap)
+        inside, dropping, resting = Signal(), Signal(), Signal(self._schedule.row_gap)
         beats_left, rows_left = Signal(len(scan.last_beat)), Signal(len(last_y))
         at_row_end, at_bottom = Signal(), Signal()
         ends_row, bottom = Mux(inside, at_row_end, one_beat), Mux(inside, at_bottom, one_row)
@@ -90,7 +92,12 @@ class Framer(wiring.Component):
                 m.d.sync += [rows_left.eq(rows - 1), at_bottom.eq(rows == 1)]
             with m.If(in_place):
                 done = ends_row & bottom
-                m.d.sync += [inside.eq(~done), self.ended.eq(done), dropping.eq(0), resting.eq(Mux(ends_row, -1, 0))]
+                gap = Mux(
+                    Mux(inside, scan.last_beat == 0, one_beat),
+                    2 ** len(resting) - 1,
+                    2**self._schedule.long_row_gap - 1,
+                )
+                m.d.sync += [inside.eq(~done), self.ended.eq(done), dropping.eq(0), resting.eq(Mux(ends_row, gap, 0))]
             with m.Elif(beat.first | ~dropping):
                 m.d.sync += [inside.eq(0), self.ended.eq(1), self.bad.eq(1), dropping.eq(1)]
         with m.If(self.resume):

@@ -25,6 +25,7 @@ from .framer import Framer
 from .halve import build_halves
 from .lookup import lookup
 from .median import MedianCircuit
+from .merge import build_merge
 from .place import reference
 from .ratio import ratio
 from .relay import setting
@@ -62,7 +63,12 @@ def build_maps(
     """``settings`` are the registers that hold the values of each of those maps."""
     built: dict[Tier, Built] = {}
     for tier in schedule.tiers:
-        if tier.before is None:
+        if tier.merged:
+            branches = [
+                (built[t].scan, {each: built[t].maps[each] for each in maps}) for t, maps in tier.merged.items()
+            ]
+            scan, maps = build_merge(pipe, branches, schedule.queue_depth(tier, widest), schedule.row_gap)
+        elif tier.before is None:
             scan, maps = framer.scan, _entering(tier, framer)
         else:
             scan, maps = built[tier.before].scan, built[tier.before].maps

@@ -1,5 +1,6 @@
 """The shared unit that turns a frame's tallies into its measures, while the next frame arrives."""
 
+from dataclasses import replace
 from typing import Any
 
 from amaranth.hdl import Cat, Const, Module, Mux, Signal
@@ -14,8 +15,6 @@ from ..pipeline import Pipeline, Timed
 from .root import root_step
 from .scan import line_memory
 from .schedule import Schedule, Tally, division_steps, tallies_of
-
-_FAN_IN = 8
 
 
 class Finisher(wiring.Component):
@@ -156,17 +155,10 @@ class Finisher(wiring.Component):
             Timed.of(Cat(Const(0, low_bits - tally.mean_bits if tally.mean_bits else 0), value.value))
             for tally, value in self._tallies.items()
         ]
-        used = 0
-        while len(words) > 1:
-            select = pipe.at(at, words[0].time)[used : used + _FAN_IN.bit_length() - 1]
-            groups = [words[start : start + _FAN_IN] for start in range(0, len(words), _FAN_IN)]
-            words = [
-                pipe.step(lambda *x, s=select: _select(s, x), group, 0, max(w.high for w in group)) for group in groups
-            ]
-            used += len(select)
-        stored, write = line_memory(pipe, len(words[0].value), len(self._tallies), at)
-        time = words[0].time
-        m.d.comb += [write.addr.eq(pipe.at(at, time)), write.data.eq(words[0].value)]
+        word = pipe.select(at, [replace(each, steady=True) for each in words])
+        stored, write = line_memory(pipe, len(word.value), len(self._tallies), at)
+        time = word.time
+        m.d.comb += [write.addr.eq(pipe.at(at, time)), write.data.eq(word.value)]
         m.d.comb += write.en.eq(pipe.at(Timed.of(copying), time))
         return pipe.at(stored, 2), time
 
@@ -194,13 +186,3 @@ class Finisher(wiring.Component):
         read = program.read_port()
         m.d.comb += read.addr.eq(place)
         return read.data
-
-
-def _select(select: Any, values: Any) -> Any:
-    half = 1 << len(select) - 1
-    if len(values) == 1:
-        return values[0]
-    lower = _select(select[:-1], values[:half]) if len(select) > 1 else values[0]
-    if len(values) <= half:
-        return lower
-    return Mux(select[-1], _select(select[:-1], values[half:]) if len(select) > 1 else values[1], lower)

@@ -9,7 +9,11 @@ from ..pipeline import Pipeline, Timed
 
 
 def root(pipe: Pipeline, stage: Root, value: Timed) -> Timed:
-    digits = max(1, stage.span[1].bit_length())
+    return square_root(pipe, value)
+
+
+def square_root(pipe: Pipeline, value: Timed) -> Timed:
+    digits = max(1, (value.high.bit_length() + 1) // 2)
     radicand = Cat(value.value, Const(0, 2 * digits))
     found = remainder = Timed(Const(0, 1), value.time, 0, 0)
     for done in range(digits):

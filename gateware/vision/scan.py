@@ -60,9 +60,14 @@ def beat_counter(pipe: Pipeline, bits: int, valid: Any, last: Any) -> Any:
     return beat
 
 
+def declared_depth(depth: int, bits: int) -> int:
+    """Synthesis makes a shallow memory of LUTs. A wide one is too large and slow that way, so it is made deeper."""
+    return max(depth, 256) if depth > 16 and bits >= 512 else depth
+
+
 def line_memory(pipe: Pipeline, bits: int, depth: int, address: Timed) -> tuple[Timed, Any]:
     """A block RAM: the word at ``address``, and the write port. A read of the word being written gives junk."""
-    memory = Memory(shape=bits, depth=depth, init=[], attrs={"no_rw_check": 1})
+    memory = Memory(shape=bits, depth=declared_depth(depth, bits), init=[], attrs={"no_rw_check": 1})
     pipe.m.submodules += memory
     # An unclocked port and a register, which synthesis merges, because a clocked port would get bypass logic.
     read = memory.read_port(domain="comb")

@@ -30,9 +30,7 @@ class Scanner:
         settings: Mapping[Setting, Sequence[Any]] | None = None,
     ) -> None:
         hold, zones = Const(0, 1) if hold is None else hold, Cat() if zones is None else zones
-        m.submodules.framer = self.framer = framer = Framer(
-            schedule.measures.camera, plan, schedule.row_gap, hold, zones
-        )
+        m.submodules.framer = self.framer = framer = Framer(schedule, plan, hold, zones)
         self.pipe = Pipeline(Module())
         self.built = build_maps(self.pipe, schedule, framer, plan.max_frame[0], settings or {})
         self.tallies: dict[Tally, Timed] = {}

@@ -1,5 +1,6 @@
 """Where each map of a recipe is computed, and how long a frame takes. Nothing here builds a circuit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -17,13 +18,15 @@ from .cells import sketch_cell_score
 
 MEMORY_CLOCKS = 2
 """From a line buffer's address to its data, which is then written back."""
+_WIDE = 16
+"""Pixels a clock from which one idle clock a row is a loss worth some logic."""
 
 
 @dataclass(eq=False)
 class Tier:
     """Maps of one size that lag the frame by the same number of rows and columns, and so can be combined.
 
-    A tier begins with the pixels, with halved maps, or with windows over the tier ``before`` it.
+    A tier begins with the pixels, with halved maps or windows from the tier ``before`` it, or with ``merged`` tiers.
     """
 
     halvings: int
@@ -32,6 +35,22 @@ class Tier:
     maps: list[Map] = field(default_factory=list)
     carried: dict[Map, None] = field(default_factory=dict)
     """Maps of earlier tiers that are delayed to this one."""
+    merged: "dict[Tier, dict[Map, None]]" = field(default_factory=dict)
+    """The branches that meet in it, and the maps that it takes from each."""
+
+    @property
+    def feeding(self) -> "list[Tier]":
+        return [self.before] if self.before else list(self.merged)
+
+    def follows(self, other: "Tier") -> bool:
+        """Whether it is ``other``, or lies behind it by windows alone."""
+        return self is other or bool(
+            self.before and self.before.halvings == self.halvings and self.before.follows(other)
+        )
+
+    def row_beats(self, width: int) -> int:
+        """Beats in a row of its maps, for a frame of that width."""
+        return ((width - 1) >> self.halvings) // self.lanes + 1
 
     def sides(self, frame: tuple[int, int]) -> tuple[int, int]:
         """The width and height of its maps."""
@@ -87,29 +106,55 @@ def tallies_of(measure: Measure) -> list[Tally]:
     return [Tally("pixels", zone, source.halvings), *made_from]
 
 
+def fraction_bits(measure: Measure) -> int:
+    """Of the quotients that the measure needs."""
+    return MOMENT_BITS if measure.statistic == "deviation" else FRACTION_BITS[measure.statistic]
+
+
 def division_steps(measure: Measure) -> list[int]:
     """The bits of each quotient that the measure needs."""
-    fraction = MOMENT_BITS if measure.statistic == "deviation" else FRACTION_BITS[measure.statistic]
-    return [tally.mean_bits + fraction for tally in tallies_of(measure) if tally.mean_bits]
+    return [tally.mean_bits + fraction_bits(measure) for tally in tallies_of(measure) if tally.mean_bits]
+
+
+def _chained(measures: Measures, pixels: int) -> dict[Map, Tier]:
+    """As few tiers as can be: the maps of one size are all halved together, behind the last of their windows."""
+    depths: dict[Map, int] = {}
+    for each in measures.maps:
+        deepest = max((depths[source] for source in each.maps), default=0)
+        depths[each] = 0 if isinstance(each, Halve) else deepest + isinstance(each, Window)
+    tiers: dict[tuple[int, int], Tier] = {}
+    for halvings, depth in sorted({(each.halvings, depth) for each, depth in depths.items()}):
+        halved = (depths[h.source] for h in depths if isinstance(h, Halve) and h.halvings == halvings)
+        before = tiers.get((halvings, depth - 1) if depth else (halvings - 1, max(halved, default=0)))
+        tiers[halvings, depth] = Tier(halvings, max(1, pixels >> halvings), before)
+    return {each: tiers[each.halvings, depth] for each, depth in depths.items()}
+
+
+def _branched(measures: Measures, pixels: int) -> dict[Map, Tier]:
+    """Each map as early as can be: it is halved where it is made, so it never waits for another map's windows."""
+    tiers: dict[object, Tier] = {}
+    homes: dict[Map, Tier] = {}
+    for each in measures.maps:
+        sources, lanes = list(dict.fromkeys(homes[source] for source in each.maps)), max(1, pixels >> each.halvings)
+        latest = next((tier for tier in sources if all(map(tier.follows, sources))), None)
+        if isinstance(each, Window | Halve):
+            homes[each] = tiers.setdefault((latest, each.halvings), Tier(each.halvings, lanes, latest))
+        else:
+            homes[each] = latest or tiers.setdefault(frozenset(sources), Tier(each.halvings, lanes, None))
+            for source in () if latest else each.maps:
+                homes[each].merged.setdefault(homes[source], {})[source] = None
+    return homes
 
 
 class Schedule:
     """The tiers and tallies of ``measures`` at ``pixels`` pixels a clock. Clock counts are upper bounds."""
 
-    def __init__(self, measures: Measures, pixels: int) -> None:
+    def __init__(self, measures: Measures, pixels: int, prompt: bool = False) -> None:
         self.measures = measures
-        depths: dict[Map, int] = {}
-        for each in measures.maps:
-            deepest = max((depths[source] for source in each.maps), default=0)
-            depths[each] = 0 if isinstance(each, Halve) else deepest + isinstance(each, Window)
-
-        tiers: dict[tuple[int, int], Tier] = {}
-        for halvings, depth in sorted({(each.halvings, depth) for each, depth in depths.items()}):
-            halved = (depths[h.source] for h in depths if isinstance(h, Halve) and h.halvings == halvings)
-            before = tiers.get((halvings, depth - 1) if depth else (halvings - 1, max(halved, default=0)))
-            tiers[halvings, depth] = Tier(halvings, max(1, pixels >> halvings), before)
-        self.tiers = list(tiers.values())
-        self.tier_of = {each: tiers[each.halvings, depth] for each, depth in depths.items()}
+        self.prompt = prompt and not measures.tables
+        """As in the plan. It would gain nothing where the driver stands between the passes."""
+        self.tier_of = (_branched if self.prompt else _chained)(measures, pixels)
+        self.tiers = sorted(dict.fromkeys(self.tier_of.values()), key=_rank)
         for each, tier in self.tier_of.items():
             tier.maps.append(each)
             self._carry(each.maps, tier.before if isinstance(each, Window | Halve) else tier)
@@ -117,20 +162,23 @@ class Schedule:
         self.tables: dict[RunTable, Tier] = {}
         for table in measures.tables:
             if isinstance(table, RunTable):
-                self.tables[table] = self.tier_of[max((table.source, *table.greys), key=depths.__getitem__)]
+                self.tables[table] = max((self.tier_of[each] for each in (table.source, *table.greys)), key=_rank)
                 self._carry((table.source, *table.greys), self.tables[table])
 
         self.tallies: dict[Tally, Tier] = {}
         for measure in measures.tallied:
             for tally in tallies_of(measure):
                 self.tallies.setdefault(tally, self.tier_of[measure.source])
-        self.row_gap = max(MEMORY_CLOCKS, *(tier.beats for tier in self.tiers))
+        reach = max(tier.beats for tier in self.tiers)
+        self.row_gap = max(MEMORY_CLOCKS, reach)
         """Idle clocks after each row, in which the windows reach past its end."""
+        self.long_row_gap = max(1, reach) if pixels >= _WIDE and not measures.tables else self.row_gap
+        """Those that are enough after a row of several beats, whose first is back in the line buffer by then."""
 
     def _carry(self, maps: tuple[Map, ...], reader: Tier | None) -> None:
         for each in maps:
             tier = reader
-            while tier and tier is not self.tier_of[each]:
+            while tier and tier is not self.tier_of[each] and not tier.merged:
                 tier.carried[each] = None
                 tier = tier.before
 
@@ -142,9 +190,23 @@ class Schedule:
         return (max([2, *steps, *plain]) + 1) // 2 * 2
 
     @cached_property
+    def finishing_steps(self) -> list[tuple[Measure, Tally]]:
+        """What the prompt finisher takes on each clock."""
+        return [(measure, tally) for measure in self.measures.tallied for tally in tallies_of(measure)[1:]]
+
+    @cached_property
+    def root_bits(self) -> list[int]:
+        """The widths of the prompt finisher's roots: the one for deviations and the one for any measure, if needed."""
+        spreads = [each.plain_greatest for each in self.measures.tallied if each.statistic == "deviation"]
+        roots = [each.greatest for each in self.measures.tallied if each.root]
+        return [max(tops).bit_length() for tops in (spreads, roots) if tops]
+
+    @cached_property
     def finishing_clocks(self) -> int:
         """Clocks in which the shared unit turns one frame's tallies into measures."""
         bits, clocks = self.value_bits, 0
+        if self.prompt:  # beyond its steps, which count as unloading
+            return bits + sum(self.root_bits) + 14
         for measure in self.measures.tallied:
             clocks += 7 + sum(division_steps(measure)) + measure.root * (bits // 2 + ROOT_BITS + 1)
             clocks += (measure.statistic == "deviation") * (bits + bits // 2 + 5)
@@ -166,20 +228,46 @@ class Schedule:
 
     @property
     def _unloading(self) -> int:
-        return len(self.tallies) + 10
+        return len(self.finishing_steps if self.prompt else self.tallies) + 10
 
     def _streaming(self, width: int, height: int) -> int:
-        return height * (-(-width // self.tiers[0].lanes) + self.row_gap) - self.row_gap
+        beats = self.tiers[0].row_beats(width)
+        return height * beats + (height - 1) * (self.long_row_gap if beats > 1 else self.row_gap)
 
     def _draining(self, width: int) -> int:
-        ends: dict[Tier | None, int] = {None: 0}
+        ends = self._along(lambda tier: tier.rows * (tier.row_beats(width) + self.row_gap) + self._registers[tier])
+        return max(ends.values()) + self.tiers[0].lanes.bit_length() + 10 + self._unloading
+
+    def queue_depth(self, merge: Tier, width: int) -> int:
+        """A power of two above the beats by which one of the tier's branches can be ahead of another.
+
+        None is ahead of the frame, and none is further behind it than its windows' rows and its registers.
+        """
+        rows = self._along(lambda tier: tier.rows << tier.halvings)[merge] >> merge.halvings
+        return 2 ** ((rows + 2) * merge.row_beats(width) + self._along(self._registers.__getitem__)[merge]).bit_length()
+
+    def _along(self, amount: Callable[[Tier], int]) -> dict[Tier, int]:
+        """For each tier, the greatest sum of ``amount`` on a way from the pixels through it."""
+        sums: dict[Tier, int] = {}
         for tier in self.tiers:
-            row = ((width - 1) >> tier.halvings) // tier.lanes + 1 + self.row_gap
+            sums[tier] = amount(tier) + max((sums[each] for each in tier.feeding), default=0)
+        return sums
+
+    @cached_property
+    def _registers(self) -> dict[Tier, int]:
+        """The most clocks that a beat spends in each tier."""
+        clocks = {}
+        for tier in self.tiers:
             depths: dict[Map, int] = {}
             for each in tier.maps:
                 depths[each] = _depth(each) + max((depths.get(source, 0) for source in each.maps), default=0)
-            ends[tier] = ends[tier.before] + tier.rows * row + tier.beats + max(depths.values())
-        return max(ends.values()) + self.tiers[0].lanes.bit_length() + 10 + self._unloading
+            clocks[tier] = tier.beats + max(depths.values()) + (MEMORY_CLOCKS + 2) * bool(tier.merged)
+        return clocks
+
+
+def _rank(tier: Tier) -> tuple[int, int]:
+    """Orders tiers by size, and each after those that feed it."""
+    return tier.halvings, 1 + max((_rank(each)[1] for each in tier.feeding), default=0)
 
 
 def _depth(each: Map) -> int:

@@ -124,10 +124,9 @@ def _columns(
         m.d.sync += [top_row.eq(0), seen.eq(Cat(1, seen)), repeating.eq(0)]
         m.d.sync += resting.eq(Mux(repeating, ~repeated[-1], bottom))
 
-    depth = ((widest - 1) >> tier.halvings) // scan.lanes + 1
     bits = sum(len(lanes) * bits_of(each) * (tier.rows + tier.buffered[each]) for each, lanes in sources.items())
     address, now = Timed.of(beat, start), start + MEMORY_CLOCKS
-    stored, write = line_memory(pipe, bits, depth, address)
+    stored, write = line_memory(pipe, bits, tier.row_beats(widest), address)
     word, at_top, past_bottom = (
         pipe.at(each, now) for each in (stored, Timed.of(top_row, start), Timed.of(repeating, start))
     )

@@ -21,12 +21,13 @@ def test_default_board_is_the_models_own():
 def test_export_takes_the_fastest_core_that_fits():
     assert choose_plan(row_model(), SMALL, "export").baked
     assert choose_plan(frame_model(), LARGE, "export").pixels == 32
-    plan = choose_plan(SVM, LARGE, "export")
+    plan = choose_plan(SVM, LARGE, "export", Overrides(baked=False))
     assert plan.reloadable and not estimate(SVM, plan, LARGE).beyond(LARGE.budget) and part_clocks(SVM, plan) <= 64
 
 
 def test_without_reloading_lanes_go_beyond_the_dsps():
     plan = choose_plan(SVM, LARGE, "export", Overrides(reload=False))
+    assert plan == choose_plan(SVM, LARGE, "export")
     assert plan.tabled and not estimate(SVM, plan, LARGE).beyond(LARGE.budget) and part_clocks(SVM, plan) < 32
 
 

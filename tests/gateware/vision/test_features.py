@@ -22,8 +22,8 @@ ZONES = [
 ]
 
 
-@pytest.mark.parametrize(("pixels", "bits"), [(1, 8), (2, 16), (8, 10)])
-def test_every_statistic_in_every_zone(pixels, bits):
+@pytest.mark.parametrize(("pixels", "bits", "prompt"), [(1, 8, False), (2, 16, False), (8, 10, False), (4, 16, True)])
+def test_every_statistic_in_every_zone(pixels, bits, prompt):
     grey, statistics = op.grey(Camera(bits)), list(FRACTION_BITS)
     measures = [
         Measure(f"{m}.{z}.{name}", each, name, zone, threshold=2**bits // 3, root=bool((z + s) % 2))
@@ -33,16 +33,18 @@ def test_every_statistic_in_every_zone(pixels, bits):
         if (m + z + s) % 3 == 0 or z + m == 0
     ]
     frames = noise((14, 35), (1, 1), (4, 5), (16, 40), (9, 17), bits=bits)
-    assert differences(measures, [*frames, np.full_like(frames[3], 2**bits - 1)], pixels, (40, 16)) == []
+    assert differences(measures, [*frames, np.full_like(frames[3], 2**bits - 1)], pixels, (40, 16), prompt) == []
 
 
-def small_features(pixels):
+def small_features(pixels, prompt):
     grey = op.grey(Camera(smallest=4))
     maps = op.local_contrast(grey, 5), op.local_deviation(op.halve(grey), 3)
+    if prompt:
+        maps += (op.add(maps[1], op.halve(maps[0])),)
     source = Measures(
         tuple(Measure(f"{k}.{name}", m, name, root=True) for k, m in enumerate(maps) for name in ("deviation", "share"))
     )
-    return source, Features(source, Plan(pixels, (32, 32)))
+    return source, Features(source, Plan(pixels, (32, 32), prompt=prompt))
 
 
 def with_marker(beats, place, name, layout):
@@ -51,9 +53,9 @@ def with_marker(beats, place, name, layout):
     return Beats(tuple(payloads), beats.widths, beats.heights)
 
 
-@pytest.mark.parametrize("pixels", [1, 4])
-def test_each_bad_frame_gives_one_bad_result_and_the_next_is_right(pixels):
-    (source, features), (frame,) = small_features(pixels), noise((6, 10))
+@pytest.mark.parametrize(("pixels", "prompt"), [(1, False), (4, False), (4, True)])
+def test_each_bad_frame_gives_one_bad_result_and_the_next_is_right(pixels, prompt):
+    (source, features), (frame,) = small_features(pixels, prompt), noise((6, 10))
     good, layout = (
         frame_beats(frame, source.camera, pixels, np.random.default_rng(0)),
         beat_layout(source.camera, pixels),
@@ -75,12 +77,19 @@ def test_each_bad_frame_gives_one_bad_result_and_the_next_is_right(pixels):
     assert (words[:, 1, :, 0] == source.of(frame)).all()
 
 
-@pytest.mark.parametrize(("pixels", "shape"), [(1, (32, 30)), (8, (8, 32))])
-def test_stated_clocks_are_close_upper_bounds(pixels, shape):
-    (source, features), (frame,) = small_features(pixels), noise(shape)
+@pytest.mark.parametrize(("pixels", "shape", "prompt"), [(1, (32, 30), False), (8, (8, 32), False), (8, (4, 8), True)])
+def test_stated_clocks_are_close_upper_bounds(pixels, shape, prompt):
+    (source, features), (frame,) = small_features(pixels, prompt), noise(shape)
     beats = frame_beats(frame, source.camera, pixels, np.random.default_rng(0))
     (seen,) = run_bench(features, [video_run([beats] * 4, 4 * source.size)])
     period = seen.clocks["o"][-1] - seen.clocks["o"][-1 - source.size]
     latency = seen.clocks["o"][source.size - 1] - seen.clocks["i"][len(beats) - 1]
-    assert 0.8 * features.clocks(*shape[::-1]) <= period <= features.clocks(*shape[::-1])
-    assert 0.8 * features.latency(*shape[::-1]) <= latency <= features.latency(*shape[::-1])
+    close = 0.65 if prompt else 0.8  # with so few clocks, the margin for each map's registers counts for more
+    assert close * features.clocks(*shape[::-1]) <= period <= features.clocks(*shape[::-1])
+    assert close * features.latency(*shape[::-1]) <= latency <= features.latency(*shape[::-1])
+
+
+@pytest.mark.parametrize("statistic", ["count", "deviation"])
+def test_prompt_finisher_of_one_measure(statistic):
+    measure = Measure("only", op.grey(Camera()), statistic, threshold=99)
+    assert differences([measure], noise((5, 9), (1, 1)), 2, (16, 16), prompt=True) == []

@@ -31,7 +31,7 @@ class Tapped(wiring.Component):
 
     def __init__(self, maps, plan):
         self.measures = Measures(tuple(Measure(str(k), Between(each, 0, 0), "maximum") for k, each in enumerate(maps)))
-        self.schedule, self.plan = Schedule(self.measures, plan.pixels), plan
+        self.schedule, self.plan = Schedule(self.measures, plan.pixels, plan.prompt), plan
         widths = {each: self.schedule.tier_of[each].lanes * bits_of(each) for each in maps}
         self.taps = {each: stream.Signature(width, always_ready=True).create() for each, width in widths.items()}
         ends = wiring.Out(stream.Signature(1, always_ready=True))
@@ -51,8 +51,8 @@ class Tapped(wiring.Component):
         return m
 
 
-def assert_exact(maps, frames, pixels):
-    circuit, chance = Tapped(maps, Plan(pixels, (40, 16))), np.random.default_rng(0)
+def assert_exact(maps, frames, pixels, prompt=False, max_frame=(40, 16)):
+    circuit, chance = Tapped(maps, Plan(pixels, max_frame, prompt=prompt)), np.random.default_rng(0)
     source = circuit.measures
     beats = [frame_beats(frame, source.camera, pixels, chance) for frame in frames]
     runs = [video_run(beats, len(frames), gaps) for gaps in (0.0, 0.4)]
@@ -84,14 +84,23 @@ def test_local_statistics(pixels, bits):
     assert_exact([operator(grey, size) for operator in operators for size in sizes], frames_for(camera), pixels)
 
 
-@pytest.mark.parametrize("pixels", [1, 2, 8, 32])
-def test_windows_of_windows_and_halves(pixels):
+@pytest.mark.parametrize(("pixels", "prompt"), [(1, False), (2, False), (8, False), (32, False), (1, True), (16, True)])
+def test_windows_of_windows_and_halves(pixels, prompt):
     grey = op.grey(camera := Camera())
     half, edges = op.halve(grey), op.sobel(grey)
     mixed = op.subtract(
         op.halve(op.halve(op.black_hat(grey, 3), "maximum"), "minimum"), op.halve(op.local_mean(half, 5))
     )
-    assert_exact([edges, half, mixed, op.halve(op.subtract(grey, edges))], frames_for(camera), pixels)
+    assert_exact([edges, half, mixed, op.halve(op.subtract(grey, edges))], frames_for(camera), pixels, prompt)
+
+
+@pytest.mark.parametrize(("pixels", "shape"), [(2, (20, 250)), (4, (150, 2))])
+def test_branches_wait_for_each_other_however_far_apart(pixels, shape):
+    grey = op.grey(Camera())
+    early, late = op.halve(grey), op.local_maximum(op.halve(op.local_contrast(grey, 5)), 9)
+    met = op.subtract(early, late)
+    again = op.add(op.local_sum(met, 3), early)
+    assert_exact([met, op.add(met, early), again], noise(shape), pixels, prompt=True, max_frame=shape[::-1])
 
 
 @pytest.mark.parametrize("pixels", [1, 4])

@@ -1,0 +1,112 @@
+"""The pipeline that turns a frame's tallies into its measures, for a core whose decision is to be prompt."""
+
+from typing import Any
+
+from amaranth.hdl import Cat, Const, Module, Mux, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.fifo import SyncFIFOBuffered
+from amaranth.lib.wiring import In, Out
+
+from ...models.vision.measure import MOMENT_BITS, ROOT_BITS
+from ...models.vision.measures import Measures
+from ..layouts import word_layout
+from ..pipeline import Pipeline, Timed
+from .arithmetic import wide_product
+from .ratio import quotient_bits
+from .root import square_root
+from .schedule import Schedule, Tally, fraction_bits, tallies_of
+
+
+class PromptFinisher(wiring.Component):
+    """Has the ports and the results of ``Finisher``, but takes one clock for a measure, or two for a deviation.
+
+    Nothing stalls it: the measures wait in a queue, and the next frame's start waits until that is empty.
+    Cost: about 3000 LUTs and 3 DSPs for 8-bit maps, and two thirds of a LUT for each bit of a tally.
+    """
+
+    start: Any
+    bad: Any
+    copied: Any
+    o: Any
+
+    def __init__(self, schedule: Schedule, tallies: dict[Tally, Timed]) -> None:
+        self._schedule, self._tallies = schedule, tallies
+        words = stream.Signature(word_layout(Measures(tuple(schedule.measures.tallied))))
+        super().__init__({"start": In(1), "bad": In(1), "copied": Out(1), "o": Out(words)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        count, steps = len(self._schedule.measures.tallied), len(self._schedule.finishing_steps)
+        step, stepping, owed = Signal(range(max(2, steps))), Signal(), Signal(range(count + 1))
+        busy, ending = Signal(), stepping & (step == steps - 1)
+        with m.If(self.start & ~busy):
+            m.d.sync += [busy.eq(1), stepping.eq(1), owed.eq(count), self.o.payload.bad.eq(self.bad)]
+        with m.If(stepping):
+            m.d.sync += step.eq(step + 1)
+        with m.If(ending):
+            m.d.sync += [stepping.eq(0), step.eq(0)]
+        with m.If(self.o.valid & self.o.ready):
+            m.d.sync += [owed.eq(owed - 1), busy.eq(owed != 1)]
+
+        pipe = Pipeline(m)
+        word, gives, read = self._measure(pipe, Timed.of(step))
+        m.submodules.queue = queue = SyncFIFOBuffered(width=len(self.o.payload.word), depth=count + 2)
+        m.d.comb += [
+            self.copied.eq(_later(m, ending, read)),
+            queue.w_data.eq(word.value),
+            queue.w_en.eq(_later(m, stepping, word.time) & pipe.at(gives, word.time)),
+            self.o.payload.word.eq(queue.r_data),
+            self.o.valid.eq(queue.r_rdy),
+            queue.r_en.eq(self.o.ready),
+        ]
+        return m
+
+    def _measure(self, pipe: Pipeline, step: Timed) -> tuple[Timed, Timed, int]:
+        """The result of each step, whether it is a measure, and the time by which the tallies have been read."""
+        schedule, tallies = self._schedule, self._tallies
+        steps, measures = schedule.finishing_steps, schedule.measures.tallied
+        zones = [tally for tally in tallies if tally.kind == "pixels"]
+
+        def listed(values: list[Any]) -> Timed:
+            return pipe.select(step, [Timed(Const(int(value)), 0, int(value), int(value)) for value in values])
+
+        def held(tally: Tally, shift: int = 0) -> Timed:
+            return Timed(tallies[tally].value.shift_left(shift), 0, 0, tallies[tally].high << shift, steady=True)
+
+        def choose(flag: Timed, chosen: Timed, other: Timed) -> Timed:
+            return pipe.step(Mux, [flag, chosen, other], 0, max(chosen.high, other.high))
+
+        # What needs no division is divided by 1.
+        pixels = pipe.select(listed([zones.index(tallies_of(each)[0]) for each, _ in steps]), [*map(held, zones)])
+        divisor = choose(listed([tally.mean_bits > 0 for _, tally in steps]), pixels, Timed(Const(1), 0, 1, 1))
+        late = Timed(pipe.at(step, 1), 1, step.low, step.high)
+        dividend = pipe.select(late, [held(tally, fraction_bits(each)) for each, tally in steps])
+        bits = quotient_bits(pipe, dividend, divisor, 0, schedule.value_bits)
+        value = Timed.of(Cat(pipe.at(bit, bits[0].time) for bit in bits), bits[0].time)
+
+        plain = value.within(0, max(each.plain_greatest for each in measures))
+        if tops := [each.source.span[1] for each in measures if each.statistic == "deviation"]:
+            spread = square_root(pipe, _variance(pipe, value, max(1, *tops)))
+            plain = choose(listed([tally.kind == "squares" for _, tally in steps]), spread, plain)
+        if tops := [each.plain_greatest for each in measures if each.root]:
+            narrow = plain.within(0, max(tops))
+            raised = Timed(narrow.value.shift_left(2 * ROOT_BITS), narrow.time, 0, narrow.high << 2 * ROOT_BITS)
+            plain = choose(listed([each.root for each, _ in steps]), square_root(pipe, raised), plain)
+        word = choose(pipe.step(lambda n: n.any(), [pixels], 0, 1), plain, Timed(Const(0), 0, 0, 0))
+        gives = listed([tally == tallies_of(each)[-1] for each, tally in steps])
+        return word, gives, max(1, pixels.time, dividend.time)
+
+
+def _variance(pipe: Pipeline, value: Timed, top: int) -> Timed:
+    """From the mean of the squares, and the mean that came a clock before it, of a map up to ``top``."""
+    mean, squares = value.within(0, top << MOMENT_BITS), value.within(0, top**2 << MOMENT_BITS)
+    before = Timed(pipe.at(mean, mean.time + 1), mean.time, 0, mean.high)
+    left = pipe.weighted_sum([(1, squares), (-1, wide_product(pipe, before, before).shifted_right(MOMENT_BITS))])
+    return pipe.step(lambda x: Mux(x[-1], 0, x), [left], 0, squares.high)
+
+
+def _later(m: Module, event: Any, clocks: int) -> Any:
+    """Delayed by registers that a reset clears."""
+    line = Signal(clocks)
+    m.d.sync += line.eq(Cat(event, line))
+    return line[-1]
