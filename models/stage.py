@@ -23,6 +23,10 @@ WIDEST = 62
 
 KINDS: dict[str, type["Node"]] = {}
 
+# Once glibc has seen so large a block freed, it reuses the memory of smaller arrays. Until then it hands each one back
+# to the system, and the page faults of the next cost up to ten times the arithmetic. The block is never touched.
+np.empty(31 * 2**20, np.uint8)
+
 
 @dataclass_transform(frozen_default=True, eq_default=False)
 def node(kind: str) -> Callable[[type[T]], type[T]]:
@@ -95,7 +99,7 @@ class Vector(Stage):
         """The least and greatest value of each element on any input. Gateware widths come from these."""
         raise NotImplementedError
 
-    @property
+    @cached_property
     def size(self) -> int:
         return len(self.bounds[0])
 

@@ -135,12 +135,16 @@ def _sample(parts: Integers, flawed: Any, counts: Integers, seed: int) -> Intege
 def _words(measures: Sequence[Measure], maps: Sequence[Map], read: Callable[[], Bags]) -> list[list[int]]:
     """What the golden model gives. No stage behind the maps has a window, so all cells can go through as one row."""
     bags = read()
-    planes: dict[Any, Plane] = dict(zip(maps, bags.values, strict=True))
+    planes: dict[Any, Plane] = dict(zip(maps, bags.values[:, None], strict=True))
     for stage in in_order([each.source for each in measures], stop=lambda stage: stage in maps):
         if stage not in planes and isinstance(stage, Map):
             planes[stage] = stage.evaluate(*(planes[source] for source in stage.inputs))
     spans = zip(bags.starts.tolist(), bags.counts.tolist(), strict=True)
-    return [[each.of(Tally([planes[each.source][at : at + count]])) for each in measures] for at, count in spans]
+    rows = [planes[each.source] for each in measures]
+    return [
+        [each.of(Tally([row[:, at : at + count]])) for each, row in zip(measures, rows, strict=True)]
+        for at, count in spans
+    ]
 
 
 def _offering(features: Features, measures: Sequence[Measure], telling: bool) -> Features:

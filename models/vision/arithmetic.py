@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import require
 from ..stage import node, require_narrow
-from .map import Map, Plane, narrowest, weighted_span
+from .map import OPENCV_DEPTHS, Map, Plane, narrowest, weighted_span
 
 
 @node("blend")
@@ -47,7 +47,37 @@ class Blend(Map):
         terms = (abs(w) * max(1, -s.span[0], s.span[1]) for w, s in zip(self.weights, self.sources, strict=True))
         return max(sum(terms) + abs(self.offset), -self.span[0], self.span[1])
 
+    @property
+    def strip_margin(self) -> int | None:
+        return None if self._in_one_pass else 0
+
+    @cached_property
+    def _in_one_pass(self) -> tuple[float, float, float] | None:
+        """Two gains and an offset, where float32 holds every step exactly and its rounding acts as the shift does."""
+        short = all(np.dtype(each.dtype).itemsize <= 2 for each in (self, *self.sources))
+        if not (short and len(self.sources) <= 2 and self._reach + 2**self.shift < 2**23):
+            return None
+        first, second = (*self.weights, 0)[:2]
+        return first / 2**self.shift, second / 2**self.shift, (self.offset + 0.5) / 2**self.shift - 0.5
+
+    @cached_property
+    def _held_by_type(self) -> bool:
+        """Whether saturating to ``dtype`` does all that ``floor`` and ``ceiling`` ask."""
+        limits = np.iinfo(self.dtype)
+        return self.span == (max(self.free_span[0], limits.min), min(self.free_span[1], limits.max))
+
     def evaluate(self, *planes: Plane) -> Plane:
+        if not (gains := self._in_one_pass):
+            return self._in_integers(planes)
+        import cv2
+
+        if gains == (1, -1, 0):
+            total = cv2.subtract(*planes, dtype=OPENCV_DEPTHS[self.dtype])
+        else:
+            total = cv2.addWeighted(planes[0], gains[0], planes[-1], *gains[1:], dtype=OPENCV_DEPTHS[self.dtype])
+        return total if self._held_by_type else total.clip(*map(self.dtype, self.span), out=total)
+
+    def _in_integers(self, planes: tuple[Plane, ...]) -> Plane:
         kind = narrowest(-self._reach, self._reach)
         total = planes[0].astype(kind)
         if self.weights[0] != 1:
@@ -73,8 +103,11 @@ class Absolute(Map):
         return 0, max(-self.source.span[0], self.source.span[1])
 
     def evaluate(self, *planes: Plane) -> Plane:
-        signed = planes[0].astype(narrowest(-self.span[1], self.span[1]), copy=False)
-        return np.abs(signed).astype(self.dtype, copy=False)
+        return np.abs(planes[0].astype(self._signed, copy=False)).astype(self.dtype, copy=False)
+
+    @cached_property
+    def _signed(self) -> type[np.integer]:
+        return narrowest(-self.span[1], self.span[1])
 
 
 @node("between")
@@ -128,4 +161,4 @@ class Product(Map):
 
     def evaluate(self, *planes: Plane) -> Plane:
         # Casting may wrap a factor, but not the product, which fits the type.
-        return planes[0].astype(self.dtype, copy=False) * planes[1].astype(self.dtype, copy=False)
+        return np.multiply(*planes, dtype=self.dtype, casting="unsafe")

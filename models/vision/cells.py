@@ -72,6 +72,10 @@ class CellScore(Map):
         reached = (lows <= highs).all(axis=2)
         return Boxes(self._cell, lows[reached], highs[reached], self.leaves[reached][:, None], np.zeros(1, np.int64))
 
+    @property
+    def strip_margin(self) -> int:
+        return 0
+
     def evaluate(self, *planes: Plane) -> Plane:
         values = np.stack([plane.ravel() for plane in planes])
         cuts, leaves = self.cuts.astype(values.dtype), self.leaves.astype(np.int16)

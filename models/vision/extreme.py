@@ -1,5 +1,7 @@
 """The least or greatest value in a window: erosion and dilation."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..errors import require
@@ -26,10 +28,13 @@ class Extreme(Window):
     def span(self) -> tuple[int, int]:
         return self.source.span
 
+    @cached_property
+    def _window(self) -> Plane:
+        return np.ones((self.height, self.width), np.uint8)
+
     def evaluate(self, *planes: Plane) -> Plane:
         import cv2
 
         plane = planes[0] if planes[0].itemsize <= 2 else planes[0].astype(np.float64)
-        window = np.ones((self.height, self.width), np.uint8)
-        extreme = (cv2.dilate if self.greatest else cv2.erode)(plane, window, borderType=cv2.BORDER_REPLICATE)
+        extreme = (cv2.dilate if self.greatest else cv2.erode)(plane, self._window, borderType=cv2.BORDER_REPLICATE)
         return extreme.astype(self.dtype, copy=False)

@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import require
 from ..stage import node, require_narrow
 from .filter import repeat_edges
-from .map import Map, Plane, narrowest
+from .map import Map, Plane
 
 
 @node("halve")
@@ -33,11 +33,16 @@ class Halve(Map):
         plane = planes[0]
         height, width = plane.shape
         if height % 2 or width % 2:
-            plane = repeat_edges(plane, 1, 1)[1 : 1 + height + height % 2, 1 : 1 + width + width % 2]
-        if self.statistic != "mean":
-            pick = np.maximum if self.statistic == "maximum" else np.minimum
-            rows = pick(plane[0::2], plane[1::2])
-            return pick(rows[:, 0::2], rows[:, 1::2])
-        plane = plane.astype(narrowest(min(0, 4 * self.span[0]), max(0, 4 * self.span[1]) + 2))
-        rows = plane[0::2] + plane[1::2]
-        return ((rows[:, 0::2] + rows[:, 1::2] + 2) >> 2).astype(self.dtype)
+            plane = repeat_edges(plane, 0, height % 2, 0, width % 2)
+        if self.statistic == "mean" and plane.itemsize <= 2:
+            import cv2
+
+            return cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        if self.statistic == "mean":
+            return ((_in_pairs(np.add, plane.astype(np.int64)) + 2) >> 2).astype(self.dtype)
+        return _in_pairs(np.maximum if self.statistic == "maximum" else np.minimum, plane)
+
+
+def _in_pairs(join: np.ufunc, plane: Plane) -> Plane:
+    rows = join(plane[0::2], plane[1::2]).ravel()
+    return join(rows[0::2], rows[1::2]).reshape(len(plane) // 2, -1)

@@ -2,9 +2,11 @@
 
 from functools import cached_property
 
+import numpy as np
+
 from ..errors import require
 from ..stage import Integers, node
-from .map import Map, Plane
+from .map import OPENCV_DEPTHS, Map, Plane
 
 
 @node("lookup")
@@ -21,5 +23,17 @@ class Lookup(Map):
     def span(self) -> tuple[int, int]:
         return int(self.values.min()), int(self.values.max())
 
+    @property
+    def strip_margin(self) -> int:
+        return 0
+
     def evaluate(self, *planes: Plane) -> Plane:
-        return self.values.astype(self.dtype).take(planes[0])
+        if planes[0].itemsize == 1 and self.dtype in OPENCV_DEPTHS:
+            import cv2
+
+            return cv2.LUT(planes[0], self._table)
+        return self._table.take(planes[0])
+
+    @cached_property
+    def _table(self) -> Plane:
+        return np.pad(self.values, (0, max(0, 256 - len(self.values)))).astype(self.dtype)

@@ -11,6 +11,9 @@ from ..stage import Stage, require_narrow
 
 Plane = NDArray[Any]
 WIDEST_WINDOW = 31
+STRIP = 2**17
+"""Pixels whose working arrays stay in the cache."""
+OPENCV_DEPTHS: dict[Any, int] = {np.uint8: 0, np.uint16: 2, np.int16: 3, np.int32: 4}
 
 
 class Map(Stage):
@@ -43,6 +46,24 @@ class Map(Stage):
     def evaluate(self, *planes: Plane) -> Plane:
         """From one array for each of ``self.inputs`` to this map's own, of type ``dtype``."""
         raise NotImplementedError
+
+    @property
+    def strip_margin(self) -> int | None:
+        """The rows that a strip needs beyond each end. None if it cannot be evaluated by strips, or gains nothing."""
+        return None
+
+    def evaluate_large(self, *planes: Plane) -> Plane:
+        """The same as ``evaluate``, by strips where that saves time and memory."""
+        margin = self.strip_margin
+        if margin is None or planes[0].size <= 2 * STRIP:
+            return self.evaluate(*planes)
+        plane = np.empty(planes[0].shape, self.dtype)
+        rows = max(STRIP // planes[0][0].size, 8 * margin, 1)
+        for top in range(0, len(plane), rows):
+            start = max(0, top - margin)
+            strip = self.evaluate(*(each[start : top + rows + margin] for each in planes))
+            plane[top : top + rows] = strip[top - start : top - start + rows]
+        return plane
 
 
 class Window(Map):

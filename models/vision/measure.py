@@ -1,14 +1,12 @@
 """One number from the pixels of a map."""
 
-from collections.abc import Iterator
-from functools import cached_property
 from math import isqrt
 
 import numpy as np
 
 from ..errors import require
 from ..stage import Stage, node
-from .map import Map, Plane
+from .map import STRIP, Map, Plane
 from .pixels import LONGEST_SIDE
 from .zone import WHOLE, Zone
 
@@ -72,9 +70,9 @@ class Measure(Stage):
                 mean, square = ((total << MOMENT_BITS) // tally.pixels for total in (tally.total, tally.squares))
                 return isqrt(max(0, square - (mean * mean >> MOMENT_BITS)))
             case "minimum":
-                return int(tally.values.min())
+                return min(int(piece.min()) for piece in tally.pieces)
             case "maximum":
-                return int(tally.values.max())
+                return max(int(piece.max()) for piece in tally.pieces)
             case "count":
                 return tally.count(self.threshold)
             case _:
@@ -88,22 +86,33 @@ class Tally:
     """The sums over one zone of one map, which its measures share."""
 
     def __init__(self, pieces: list[Plane]) -> None:
-        flat = [piece.ravel() for piece in pieces] or [np.zeros(0, np.uint8)]
-        self.values = flat[0] if len(flat) == 1 else np.concatenate(flat)
-        self.pixels = len(self.values)
+        self.pieces, self.pixels = pieces, sum([piece.size for piece in pieces])
+        self._total: int | None = None
 
-    @cached_property
+    @property
     def total(self) -> int:
-        return sum(int(run.sum(dtype=np.uint32)) for run in self._runs())
+        if self._total is None:
+            self._total = sum(map(_sum, self.pieces))
+        return self._total
 
-    @cached_property
+    @property
     def squares(self) -> int:
-        wide = np.uint32 if self.values.itemsize == 1 else np.uint64
-        return sum(int(np.einsum("i,i", run, run)) for run in (run.astype(wide) for run in self._runs()))
+        return sum(map(_sum_of_squares, self.pieces))
 
     def count(self, threshold: int) -> int:
-        return int(np.count_nonzero(self.values >= threshold))
+        return sum([int(np.count_nonzero(piece >= threshold)) for piece in self.pieces])
 
-    def _runs(self) -> Iterator[Plane]:
-        """Stretches so short that narrow, fast sums cannot wrap."""
-        return (self.values[start : start + 2**16] for start in range(0, self.pixels, 2**16))
+
+def _sum(piece: Plane) -> int:
+    """OpenCV adds in integers, and gives a float64, which holds 16 bits for each pixel of the largest frame."""
+    import cv2
+
+    return int(cv2.sumElems(piece)[0])
+
+
+def _sum_of_squares(piece: Plane) -> int:
+    if piece.size > 8 * STRIP and len(piece) > 1:
+        return sum(map(_sum_of_squares, np.array_split(piece, 2)))
+    if piece.itemsize == 1:
+        return _sum(np.square(piece, dtype=np.uint16))
+    return int(np.square(piece, dtype=np.uint32, casting="unsafe").sum(dtype=np.uint64))

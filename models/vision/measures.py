@@ -1,22 +1,33 @@
 """The features of a frame, and the golden model's way through the maps and tables that they need."""
 
-from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sized
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import FlawgateError, PartError, require
 from ..progress import track
 from ..stage import Integers, Node, Vector, in_order, node
-from .map import Map, Plane
+from .map import STRIP, Map, Plane
 from .measure import Measure, Tally
 from .pixels import Camera
 from .table import Overflow, Table, TableFeature, overflows
 from .zone import Zone
 
 Feature = Measure | TableFeature
+
+
+class _Step(NamedTuple):
+    """A map or a table. Numbers are places in ``Measures.order``, which are quicker to look up than stages."""
+
+    stage: Any
+    place: int
+    inputs: list[int]
+    zones: list[tuple[Zone, list[tuple[Measure, int]]]]
+    """Its measures, by the zone that they share."""
+    spent: list[int]
+    """The maps that it is the last to read."""
 
 
 @node("measures")
@@ -100,34 +111,33 @@ class Measures(Vector):
 
     def _walk(self, frame: Plane) -> Iterator[tuple[Node, Any]]:
         """A map is measured as soon as it is made, and dropped once its last reader has run."""
-        held: dict[Node, Any] = {self.camera: frame}
-        for stage in self._steps:
-            held[stage] = stage.evaluate(*(held[source] for source in stage.inputs))
-            yield stage, held[stage]
-            for zone, measures in self._wanted.get(stage, {}).items():
-                tally = Tally(zone.cut(held[stage]))
-                for measure in measures:
-                    held[measure] = measure.of(tally)
-                    yield measure, held[measure]
-            for spent in self._spent.get(stage, ()):
-                del held[spent]
+        held: list[Any] = [frame] * len(self.order)  # the camera's place is the only one that is read unwritten
+        large = frame.size > STRIP
+        for stage, place, inputs, zones, spent in self._steps:
+            evaluate = stage.evaluate_large if large and isinstance(stage, Map) else stage.evaluate
+            held[place] = evaluate(*[held[source] for source in inputs])
+            yield stage, held[place]
+            for zone, measures in zones:
+                tally = Tally(zone.cut(held[place]))
+                for measure, own in measures:
+                    held[own] = measure.of(tally)
+                    yield measure, held[own]
+            for source in spent:
+                held[source] = None
 
     @cached_property
-    def _steps(self) -> list[Map | Table]:
-        return [stage for stage in self.order if isinstance(stage, Map | Table)]
-
-    @cached_property
-    def _wanted(self) -> dict[Node, dict[Zone, list[Measure]]]:
-        wanted: dict[Node, dict[Zone, list[Measure]]] = {}
+    def _steps(self) -> list[_Step]:
+        places = {stage: place for place, stage in enumerate(self.order)}
+        stages = [stage for stage in self.order if isinstance(stage, Map | Table)]
+        zones: dict[Node, dict[Zone, list[tuple[Measure, int]]]] = {stage: {} for stage in stages}
         for measure in self.tallied:
             zone = measure.zone.halved(measure.source.halvings)
-            wanted.setdefault(measure.source, {}).setdefault(zone, []).append(measure)
-        return wanted
-
-    @cached_property
-    def _spent(self) -> dict[Node, list[Map]]:
-        last_reader = {each: stage for stage in self._steps for each in (stage, *stage.inputs) if isinstance(each, Map)}
-        spent = defaultdict(list)
-        for source, reader in last_reader.items():
-            spent[reader].append(source)
-        return spent
+            zones[measure.source].setdefault(zone, []).append((measure, places[measure]))
+        steps = {
+            stage: _Step(stage, places[stage], [places[each] for each in stage.inputs], [*zones[stage].items()], [])
+            for stage in stages
+        }
+        last_readers = {each: stage for stage in stages for each in (stage, *stage.inputs) if isinstance(each, Map)}
+        for source, reader in last_readers.items():
+            steps[reader].spent.append(places[source])
+        return list(steps.values())

@@ -27,4 +27,6 @@ class Median(Window):
     def evaluate(self, *planes: Plane) -> Plane:
         import cv2
 
-        return cv2.medianBlur(np.ascontiguousarray(planes[0]), self.size)
+        # OpenCV is twenty times slower on rows that are shorter than its vectors, and one holds fewer floats.
+        plane = np.ascontiguousarray(planes[0], np.float32 if planes[0].shape[1] < 72 else None)
+        return cv2.medianBlur(plane, self.size).astype(self.dtype, copy=False)

@@ -1,5 +1,6 @@
 """Where pictures enter the graph."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -30,25 +31,30 @@ class Camera(Stage):
     def accept(self, picture: Any) -> Plane:
         """The picture as a (height, width, channels) array, if it is one that this camera could give."""
         frame = np.asarray(picture)
-        require(frame.ndim in (2, 3), f"a frame is a 2- or 3-dimensional array, not one of shape {frame.shape}")
-        require(frame.dtype.kind in "iu", f"a frame holds integers, not {frame.dtype}")
-        frame = np.atleast_3d(frame)
-        height, width, channels = frame.shape
-        require(
-            channels == self.channels, f"the picture has {channels} channel(s), and the model takes {self.channels}"
-        )
-        size = f"the picture is {width} × {height}"
-        require(min(height, width) >= self.smallest, f"{size}, and the model needs {self.smallest} × {self.smallest}")
-        require(max(height, width) <= LONGEST_SIDE, f"{size}, beyond the limit of {LONGEST_SIDE} a side")
-        if self.size:
-            require((width, height) == self.size, f"{size}, and the model takes {self.size[0]} × {self.size[1]} only")
+        _check_form(self, frame.shape, frame.dtype)
+        frame = frame if frame.ndim == 3 else frame[:, :, None]
         kind = np.uint8 if self.bits == 8 else np.uint16
-        if frame.dtype in (np.uint8, np.uint16) and frame.dtype != kind:
-            raise FlawgateError(f"the picture has {8 * frame.itemsize} bits, and the model takes {self.bits}")
         if frame.dtype != kind or self.bits not in (8, 16):
             low, high = frame.min(), frame.max()
             require(low >= 0 and high < 2**self.bits, f"the picture spans {low} to {high}, beyond {self.bits} bits")
         return frame.astype(kind, copy=False)
+
+
+@lru_cache(16)  # for a small frame, the checks take as long as an operator
+def _check_form(camera: Camera, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+    require(len(shape) in (2, 3), f"a frame is a 2- or 3-dimensional array, not one of shape {shape}")
+    require(dtype.kind in "iu", f"a frame holds integers, not {dtype}")
+    height, width, channels = (*shape, 1)[:3]
+    require(
+        channels == camera.channels, f"the picture has {channels} channel(s), and the model takes {camera.channels}"
+    )
+    size = f"the picture is {width} × {height}"
+    require(min(height, width) >= camera.smallest, f"{size}, and the model needs {camera.smallest} × {camera.smallest}")
+    require(max(height, width) <= LONGEST_SIDE, f"{size}, beyond the limit of {LONGEST_SIDE} a side")
+    if camera.size:
+        require((width, height) == camera.size, f"{size}, and the model takes {camera.size[0]} × {camera.size[1]} only")
+    if dtype == (np.uint16 if camera.bits == 8 else np.uint8):
+        raise FlawgateError(f"the picture has {8 * dtype.itemsize} bits, and the model takes {camera.bits}")
 
 
 @node("pixels")

@@ -33,6 +33,10 @@ class Ratio(Map):
     def span(self) -> tuple[int, int]:
         return 0, 2**self.bits - 1
 
+    @property
+    def strip_margin(self) -> int:
+        return 0
+
     def evaluate(self, *planes: Plane) -> Plane:
         # While both operands fit the mantissa, a rounded quotient never reaches the next integer.
         kind = np.float32 if self._largest < 2**24 else np.float64

@@ -23,6 +23,10 @@ class Root(Map):
     def span(self) -> tuple[int, int]:
         return 0, isqrt(self.source.span[1])
 
+    @property
+    def strip_margin(self) -> int:
+        return 0
+
     def evaluate(self, *planes: Plane) -> Plane:
         # Within these widths a rounded root never reaches the next integer.
         return np.sqrt(planes[0].astype(np.float32 if self.source.span[1] < 2**22 else np.float64)).astype(self.dtype)

@@ -1,5 +1,6 @@
 """Zones: the part of a map that a measure covers."""
 
+from functools import cached_property
 from itertools import pairwise
 
 from ..errors import require
@@ -52,14 +53,20 @@ class Zone(Node):
         left, top, right, bottom, ring = (-(-abs(v) >> times) * (-1 if v < 0 else 1) for v in figures)
         return self if self.relative or not times else Zone(left, top, right, bottom, ring)
 
-    @property
+    @cached_property
     def hole(self) -> "Zone | None":
         """The rectangle that a ring leaves out, if there is one."""
         solid = not self.ring or any(0 < end <= self.ring for end in (self.right, self.bottom))
         return None if solid else self.inner(self.ring)
 
+    @cached_property
+    def _is_whole(self) -> bool:
+        return self == WHOLE
+
     def cut(self, plane: Plane) -> list[Plane]:
         """The zone's pixels, as rectangles that do not overlap."""
+        if self._is_whole:
+            return [plane]
         top, bottom, left, right = self._edges(*plane.shape)
         pieces = [plane[top:bottom, left:right]]
         if self.hole:

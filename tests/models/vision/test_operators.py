@@ -3,16 +3,18 @@
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from picture_models import noise, plane_of
 from scipy import ndimage
 from skimage import filters, measure, morphology
 
-from flawgate.models import Camera, FlawgateError
+from flawgate.models import Camera, FlawgateError, Measure, find_recipe
 from flawgate.models.vision import operators as op
 from flawgate.models.vision import segmenting as cut
+from flawgate.models.vision.arithmetic import Blend
 from flawgate.models.vision.filter import Filter
+from flawgate.models.vision.measures import Measures
 
 CAMERA = Camera()
 GREY = op.grey(CAMERA)
@@ -167,3 +169,64 @@ def test_mask_frequencies_count_hits_and_pooling_survives_a_turn():
 def test_maps_of_different_sizes_are_not_combined():
     with pytest.raises(FlawgateError, match="different sizes"):
         op.add(GREY, op.halve(GREY))
+
+
+SPANS = st.sampled_from(
+    [(0, 1), (0, 6), (0, 255), (-1, 255), (0, 511), (-1020, 1020), (-(2**15), 2**15 - 1), (0, 2**16 - 1), (-9, 2**20)]
+)
+SHAPES = st.sampled_from([(1, 1), (4, 1), (1, 3), (2, 2), (7, 35), (91, 93)])
+
+
+def spanning(span, shape, seed):
+    """A map of this span, and a plane for it that is rich in both ends."""
+    source = Blend((op.grey(Camera(16)),), (64,), -(2**20) - seed % 2, 0, *span)
+    values = np.random.default_rng(seed).integers(2 * span[0] - span[1], 2 * span[1] - span[0] + 1, shape)
+    return source, values.clip(*span).astype(source.dtype)
+
+
+@settings(max_examples=400)
+@given(st.lists(SPANS, min_size=1, max_size=3), SHAPES, st.integers(0, 16), st.data())
+def test_every_route_of_a_blend_gives_the_integers(spans, shape, shift, data):
+    sources, planes = zip(*(spanning(span, shape, seed) for seed, span in enumerate(spans)), strict=True)
+    weights = [data.draw(st.sampled_from([1, -1]) | st.integers(-300, 30_000).filter(bool)) for _ in spans]
+    offset, shift = data.draw(st.just((0, 0)) | st.tuples(st.integers(-5000, 5000), st.just(shift)))
+    floor = data.draw(st.sampled_from([None, 0, -7, 3]))
+    ceiling = data.draw(st.sampled_from([None, 6, 255, 2**16 - 1]))
+    blend = Blend(sources, tuple(weights), offset, shift, floor, ceiling)
+    total = sum(weight * plane.astype(np.int64) for weight, plane in zip(weights, planes, strict=True))
+    found = blend.evaluate(*planes)
+    assert found.dtype == blend.dtype and np.array_equal(found, (total + offset >> shift).clip(*blend.span))
+
+
+@settings(max_examples=400)
+@given(SPANS, SHAPES, st.sampled_from([1, 3, 5, 9, 31]), st.sampled_from([1, 3, 7, 15]), st.integers(0, 999))
+def test_every_route_of_a_filter_gives_the_integers(span, shape, height, width, seed):
+    (source, plane), random = spanning(span, shape, seed), np.random.default_rng(seed)
+    column, row = (random.integers(-2, 3, side) | (np.arange(side) == side // 2) for side in (height, width))
+    even, odd = (np.abs(each) + np.abs(each)[::-1] for each in (column, row)), row - row[::-1]
+    dense = random.integers(-3, 4, (height, width))
+    kernels = [dense**0, np.outer(column, row), np.outer(*even), np.outer(column, odd), dense, dense > 2, dense << 7]
+    for kernel in (each.astype(int) for each in kernels[seed % 2 :: 2] if each.any()):
+        found = (each := Filter(source, kernel)).evaluate(plane)
+        assert found.dtype == each.dtype
+        assert np.array_equal(found, ndimage.correlate(plane.astype(int), kernel, mode="nearest"))
+
+
+@settings(max_examples=100)
+@given(SPANS, SHAPES)
+def test_mean_of_four_is_rounded_half_up_in_every_type(span, shape):
+    source, plane = spanning(span, shape, 0)
+    even = np.pad(plane.astype(int), [(0, side % 2) for side in shape], "edge")
+    assert np.array_equal(op.halve(source).evaluate(plane), measure.block_reduce(even, 2) + 2 >> 2)
+
+
+@pytest.mark.parametrize("bits", [8, 12])
+def test_strips_join_into_the_same_maps(bits, monkeypatch):
+    recipe, (frame,) = find_recipe("default", Camera(bits)), noise((150, 70), bits=bits)
+    deviation = Measure("deviation", op.local_deviation(op.grey(recipe.source.camera), 5), "deviation")
+    source = Measures((*recipe.measures, deviation, Measure("ratio", op.local_contrast(deviation.source, 3), "mean")))
+    whole, words = dict(source.planes(frame[..., None])), source.of(frame)
+    for module in "map", "measure", "measures":
+        monkeypatch.setattr(f"flawgate.models.vision.{module}.STRIP", 100)
+    assert all(np.array_equal(plane, whole[each]) for each, plane in source.planes(frame[..., None]))
+    assert source.of(frame) == words
