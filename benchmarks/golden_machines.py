@@ -1,9 +1,10 @@
 """The golden model's ``predict`` beside scikit-learn's, for the same fitted model, on one thread."""
 
 import argparse
+from collections.abc import Callable
 
 import numpy as np
-from row_rates import host_rate
+from figures import HOST, Figure, best_time, report
 from sklearn import datasets, ensemble, linear_model, tree
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
@@ -26,25 +27,29 @@ MODELS = {
 TABLES = {"cancer": datasets.load_breast_cancer, "digits": datasets.load_digits}
 
 
+def rate(predict: Callable[[np.ndarray], object], rows: np.ndarray) -> float:
+    """Rows a second of CPU time. Quick calls are repeated more."""
+    once = best_time(lambda: predict(rows), 1)
+    return len(rows) / (once if once > 1 else best_time(lambda: predict(rows), int(np.clip(0.2 / once, 2, 200))))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=MODELS, default=MODELS)
-    parser.add_argument("--rows", type=int, default=20_000)
+    parser.add_argument("--rows", type=int, nargs="+", default=[1, 100_000])
     options = parser.parse_args()
-    print("thousands of rows a second of CPU time, measured on the host")
-    print(f"{'':<20}{'scikit-learn':>14}{'golden model':>14}{'ratio':>8}{'from words':>12}")
     for table, load in TABLES.items():
         train, labels = load(return_X_y=True)
-        rows = train[np.random.default_rng(0).integers(len(train), size=options.rows)]
         for name in options.only:
             with threadpool_limits(1):
                 model = clone(MODELS[name]).fit(train, labels)
                 inspector = compile_estimator(model, train)
-                peer, ours = host_rate(model.predict, rows), host_rate(inspector.predict, rows)
-                machine = host_rate(inspector.decide, inspector.features(rows))
-            print(
-                f"{table:<10}{name:<10}{peer / 1e3:>14.0f}{ours / 1e3:>14.0f}{ours / peer:>8.1f}{machine / 1e3:>12.0f}"
-            )
+                inspector.predict(train)  # it lays out its tables on first use
+                for count in options.rows:
+                    rows = train[np.random.default_rng(0).integers(len(train), size=count)]
+                    peer, ours = rate(model.predict, rows), rate(inspector.predict, rows)
+                    title = f"golden {name} on {table}, {count:,} row{'s' * (count > 1)} a call"
+                    report(Figure(title, ours, "rows/s", HOST, peer, "scikit-learn", peer))
 
 
 if __name__ == "__main__":

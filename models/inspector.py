@@ -135,10 +135,10 @@ class Inspector:
         return (np.array(self.labels) if plain else np.array([*self.labels, REJECT], object))[outcomes]
 
     def inspect(self, parts: Any) -> list[Result]:
-        return self.results(self.decide(self.features(parts)))
+        return self.results(self._decide_parts(parts))
 
     def predict(self, parts: Any) -> NDArray[Any]:
-        return self.labels_of(self.decide(self.features(parts)))
+        return self.labels_of(self._decide_parts(parts))
 
     def decision_function(self, parts: Any) -> NDArray[np.floating]:
         """The score of each part, or with many classes and no good one, a score for each class.
@@ -163,6 +163,11 @@ class Inspector:
         from .model_file import load
 
         return load(path)
+
+    def _decide_parts(self, parts: Any) -> Integers:
+        if not isinstance(self.source, Row):
+            return self.decide(self.features(parts))
+        return np.concatenate([self.decide(words) for words in self.source.word_blocks(parts)])
 
     def _traces(self, features: Integers) -> Iterator[dict[Vector, Integers]]:
         step = max(1, 2**20 // max(stage.size for stage in self.stages))

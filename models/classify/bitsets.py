@@ -14,6 +14,8 @@ Bits = NDArray[np.uint64]
 
 LONGEST_RUN = 255
 """So that a byte can name any box of a run, or none."""
+_CUTS = 32
+"""Comparisons whose results stay in the cache together."""
 _BATCH = 512
 """Boxes whose sets stay in the cache together."""
 
@@ -25,13 +27,18 @@ class Sides:
         boxes, sides = np.nonzero(np.hstack([lows > least, highs < greatest]))
         upper, features = np.divmod(sides, len(least))
         cuts = np.where(upper, highs[boxes, features], lows[boxes, features] - 1)
-        self._cuts: list[tuple[int, Any]] = []
-        numbers, count = np.zeros(len(cuts), np.intp), 0
-        for feature in np.unique(features).tolist():
-            own = features == feature
-            distinct, places = np.unique(cuts[own], return_inverse=True)
-            self._cuts.append((feature, distinct.astype(narrowest(least[feature], greatest[feature]))))
-            numbers[own], count = count + places, count + len(distinct)
+        # Sorted by the width that they compare in, so that many are compared in one call.
+        kinds = [narrowest(low, high) for low, high in zip(least, greatest, strict=True)]
+        codes = np.array([kind.num for kind in kinds])
+        distinct, numbers = np.unique(np.stack([codes[features], features, cuts]), axis=1, return_inverse=True)
+        numbers, count = numbers.ravel(), distinct.shape[1]
+        self._cuts: list[tuple[Any, Any, list[tuple[Any, Any]]]] = []
+        for code in np.unique(distinct[0]):
+            _, own, values = distinct[:, distinct[0] == code]
+            (read, places), kind = np.unique(own, return_inverse=True), kinds[own[0]]
+            values = values.astype(kind)[:, None]
+            sets = [(places[at : at + _CUTS], values[at : at + _CUTS]) for at in range(0, len(own), _CUTS)]
+            self._cuts.append((read, kind, sets))
         self._count, self._numbers = count, numbers + upper * count
         self._counts = np.bincount(boxes, minlength=len(lows))
         self._starts = np.cumsum(self._counts) - self._counts
@@ -40,10 +47,12 @@ class Sides:
         """For each distinct side, the parts that keep it."""
         kept = np.zeros((2 * self._count, -(-len(rows) // 64) * 8), np.uint8)
         start = 0
-        for feature, cuts in self._cuts:
-            above = np.packbits(rows[:, feature].astype(cuts.dtype) > cuts[:, None], axis=1)
-            kept[start : start + len(cuts), : above.shape[1]] = above
-            start += len(cuts)
+        for read, kind, sets in self._cuts:
+            columns = np.ascontiguousarray(rows.T[read], kind)
+            for places, cuts in sets:
+                above = np.packbits(columns[places] > cuts, axis=1)
+                kept[start : start + len(cuts), : above.shape[1]] = above
+                start += len(cuts)
         np.invert(kept[:start], out=kept[start:])
         return kept.view(np.uint64)
 

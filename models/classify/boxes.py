@@ -10,6 +10,9 @@ from ..stage import Integers, Vector, node
 from .bitsets import BoxArray, Sides, exclusive_runs
 from .sums import check_weights, sum_bounds
 
+FEW_BOUNDS = 2**15
+"""Up to here, comparing with every bound is quicker than working on sets of parts."""
+
 
 @node("boxes")
 class Boxes(Vector):
@@ -52,7 +55,19 @@ class Boxes(Vector):
         return alone if self.nearest else list(exclusive_runs(self.lows, self.highs))
 
     def evaluate(self, *inputs: Integers) -> Integers:
-        return self._array.sums(inputs[0]) + self.bias
+        rows = inputs[0]
+        if len(rows) * self.lows.size > FEW_BOUNDS:
+            sums = self._array.sums(rows)
+        elif self.nearest:
+            misses = self._outside(rows).sum(axis=2)
+            sums = (misses == misses.min(axis=1, keepdims=True)) @ self.weights
+        else:
+            sums = ~self._outside(rows).any(axis=2) @ self.weights
+        sums += self.bias
+        return sums
+
+    def _outside(self, rows: Integers) -> NDArray[np.bool_]:
+        return (rows[:, None] < self.lows) | (rows[:, None] > self.highs)
 
     @cached_property
     def _array(self) -> BoxArray:

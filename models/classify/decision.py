@@ -62,11 +62,11 @@ class Decision(Vector):
             fits = self.room[0] <= self.score_span[0] and self.score_span[1] <= self.room[1]
             require(fits, "the model's scores have a wider range than there is room for")
 
-    @property
+    @cached_property
     def sum_count(self) -> int:
         return sum(machine.size for machine in self.machines)
 
-    @property
+    @cached_property
     def outcomes(self) -> int:
         sums = self.sum_count
         pairwise = round((1 + (1 + 8 * sums) ** 0.5) / 2)
@@ -106,11 +106,12 @@ class Decision(Vector):
         return np.array([0, low, 0]), np.array([self.outcomes, high, len(self.reasons) - 1])
 
     def evaluate(self, *inputs: Integers) -> Integers:
-        sums = np.concatenate(inputs[: len(self.machines)], axis=1)
+        sums = np.concatenate(inputs[: len(self.machines)], axis=1) if len(self.machines) > 1 else inputs[0]
         if self.rule == "vote":
             sums = self._votes(sums)
         outcome, score = self._best(sums)
-        reason = np.zeros(len(sums), np.int64)
+        decided = np.zeros((3, len(sums)), np.int64)
+        reason = decided[2]
         if self.rule in ("argmax", "argmin") and self.threshold is not None:
             reason[(score > self.threshold) == self.prefers_least] = UNKNOWN
         if self.apart is not None:
@@ -119,13 +120,17 @@ class Decision(Vector):
             score = own if self.rule == "threshold" else own - rival if self.prefers_least else rival - own
             outcome = outcome if self.good is not None else place
         if self.rule in TWO_WAY and self.threshold is not None:
-            outcome = np.where(score > self.threshold, 1 + outcome, 0)
+            outcome = (score > self.threshold) * (1 + outcome)
         for guard, fired in reversed(list(zip(self.guards, inputs[len(self.machines) :], strict=True))):
             concerned = outcome == (self.good or 0) if guard.passes_only else True
             reason[(fired[:, 0] == 1) & concerned] = self.reasons.index(guard.reason)
-        return np.stack([np.where(reason == 0, outcome, self.outcomes), score, reason], axis=1)
+        decided[0], decided[1] = outcome, score
+        decided[0, reason != 0] = self.outcomes
+        return decided.T
 
     def _best(self, sums: Integers) -> tuple[Integers, Integers]:
+        if sums.shape[1] == 1:
+            return np.zeros(len(sums), np.int64), sums[:, 0]
         place = sums.argmin(axis=1) if self.prefers_least else sums.argmax(axis=1)
         return place, sums[np.arange(len(sums)), place]
 

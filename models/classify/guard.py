@@ -30,5 +30,8 @@ class Guard(Vector):
         return np.zeros(1, np.int64), np.ones(1, np.int64)
 
     def evaluate(self, *inputs: Integers) -> Integers:
-        outside = (inputs[0] < self.lows) | (inputs[0] > self.highs)
+        words = inputs[0]
+        if len(words) > 64 and np.all((words.min(axis=0) >= self.lows) & (words.max(axis=0) <= self.highs)):
+            return np.zeros((len(words), 1), np.int64)  # the usual case, and quicker to see for all parts at once
+        outside = (words < self.lows) | (words > self.highs)
         return np.asarray(outside.any(axis=1, keepdims=True), np.int64)

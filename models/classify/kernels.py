@@ -9,6 +9,9 @@ from ..errors import require
 from ..stage import Integers, Vector, node, require_narrow
 from .sums import blocks, check_weights, exact_type, sum_bounds, weighted_sums
 
+_TABLES: dict[tuple[int, int], Integers] = {}
+"""The kernel at every position, by kernel and segment bits. The many trial machines of training share one."""
+
 
 class Distances(Vector):
     """A machine that starts from the squared distance of the input to each of its (entries, features) vectors."""
@@ -82,11 +85,11 @@ class Kernels(Distances):
         distances = np.minimum(distances, self.reach)
         spare = self.halving - self.kernel_bits
         position = distances >> spare if spare >= 0 else distances << -spare
-        return self._table[position] if self.kernel_bits <= 14 else self.interpolate(position)
-
-    @cached_property
-    def _table(self) -> Integers:
-        return self.interpolate(np.arange(((self.kernel_bits + 1) << self.kernel_bits) + 1))
+        if self.kernel_bits > 14:
+            return self.interpolate(position)
+        if (shape := (self.kernel_bits, self.segment_bits)) not in _TABLES:
+            _TABLES[shape] = self.interpolate(np.arange(((self.kernel_bits + 1) << self.kernel_bits) + 1))
+        return _TABLES[shape][position]
 
     def interpolate(self, position: Integers) -> Integers:
         """``position`` counts halvings, with ``kernel_bits`` fractional bits."""

@@ -1,5 +1,6 @@
 """A table's row, and how the host turns each of its values into the integer word that enters the core."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -8,9 +9,12 @@ from numpy.typing import NDArray
 
 from ..errors import FlawgateError, PartError, require
 from ..stage import Integers, Node, Vector, node, require_narrow
+from .bitsets import narrowest
+from .plain_rows import PlainRows
 
-BLOCK = 4096
-"""Rows that are coded at a time, so that a table stays in the cache while its columns are read."""
+BLOCK = 8192
+"""Rows that are coded and decided at a time, so that their words stay in the cache."""
+_NUMBERS_AT_ONCE = 2**19
 
 
 class Column(Node):
@@ -169,8 +173,6 @@ class RankColumn(Column):
         return f"how many of its {len(self.cuts)} cuts lie below the value"
 
     def _code(self, numbers: NDArray[np.float64]) -> Integers:
-        if len(self.cuts) <= 64:  # comparing with each is quicker than searching
-            return (numbers > self.thresholds[:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8).astype(np.int64)
         return np.searchsorted(self.thresholds, numbers).astype(np.int64)
 
 
@@ -248,20 +250,72 @@ class Row(Vector):
 
     def words(self, rows: Any) -> Integers:
         """From an array, or a DataFrame whose columns are matched by name, to (parts, size) words."""
-        values = self.by_name(rows)
-        words = np.empty((self.size, len(values[self.columns[0].name])), np.int64)
-        for start in range(0, words.shape[1], BLOCK):
-            block = {name: np.ascontiguousarray(values[name][start : start + BLOCK]) for name in set(self.word_names)}
-            try:
-                for word, column in zip(words, self.columns, strict=True):
-                    word[start : start + BLOCK] = column.words(block[column.name])
-            except PartError as error:
-                raise PartError(start + error.index, error.cause) from None
+        count, blocks = self._blocks(rows)
+        words = np.empty((self.size, count), np.int64)
+        for start, block in zip(range(0, count, BLOCK), blocks, strict=False):
+            words[:, start : start + BLOCK] = block.T
         return words.T
 
+    def word_blocks(self, rows: Any) -> Iterator[NDArray[Any]]:
+        """The same words, at least one block of parts after another, in the narrowest type that holds them."""
+        return self._blocks(rows)[1]
+
     def by_name(self, rows: Any) -> dict[str, NDArray[Any]]:
+        table = self._table(rows)
+        return table if isinstance(table, dict) else dict(zip(self.names, table.T, strict=True))
+
+    def _blocks(self, rows: Any) -> tuple[int, Iterator[NDArray[Any]]]:
+        table = self._table(rows)
+        count = len(table[self.columns[0].name] if isinstance(table, dict) else table)
+        return count, (self._block(table, at, min(at + BLOCK, count)) for at in range(0, max(count, 1), BLOCK))
+
+    def _block(self, table: Any, start: int, stop: int) -> NDArray[Any]:
+        words, left = np.empty((self.size, stop - start), self._word_type), self._plain.others
+        step = max(256, _NUMBERS_AT_ONCE // self.size)
+        for at in range(start, stop, step):
+            numbers = self._plain_numbers(table, slice(at, min(at + step, stop)))
+            if numbers is None or not self._plain.code(numbers, words[:, at - start : at - start + step]):
+                left = range(self.size)
+                break
+        try:
+            for place in left:
+                column = self.columns[place]
+                values = table[column.name] if isinstance(table, dict) else table[:, self._name_places[place]]
+                words[place] = column.words(values[start:stop])
+        except PartError as error:
+            raise PartError(start + error.index, error.cause) from None
+        return words.T
+
+    def _plain_numbers(self, table: Any, parts: slice) -> NDArray[np.float64] | None:
+        if isinstance(table, dict):
+            values = [table[self.columns[place].name][parts] for place in self._plain.places]
+            return np.array(values, np.float64) if all(each.dtype.kind in "biuf" for each in values) else None
+        if table.dtype.kind not in "biuf":
+            return None
+        return np.ascontiguousarray(table[parts].T[self._plain_name_places], np.float64)
+
+    @cached_property
+    def _plain(self) -> PlainRows:
+        return PlainRows(self.columns)
+
+    @cached_property
+    def _word_type(self) -> np.dtype[Any]:
+        kind = narrowest(self.bounds[0].min(), self.bounds[1].max())
+        return kind if kind.itemsize < 8 else np.dtype(np.int64)
+
+    @cached_property
+    def _name_places(self) -> Integers:
+        places = {name: place for place, name in enumerate(self.names)}
+        return np.array([places[name] for name in self.word_names])
+
+    @cached_property
+    def _plain_name_places(self) -> Integers:
+        return self._name_places[self._plain.places]
+
+    def _table(self, rows: Any) -> NDArray[Any] | dict[str, NDArray[Any]]:
+        """A (parts, names) array, or the columns of a DataFrame that it needs."""
         headings = list(getattr(rows, "columns", ()))
-        by_position = self.names == unnamed(len(self.names)) and not set(self.names) <= set(headings)
+        by_position = headings and self.names == unnamed(len(self.names)) and not set(self.names) <= set(headings)
         if any(isinstance(heading, str) for heading in headings) and not by_position:
             texts = [str(heading) for heading in headings]
             for name in dict.fromkeys(self.word_names):
@@ -280,7 +334,7 @@ class Row(Vector):
             table.ndim == 2 and table.shape[1] == len(self.names),
             f"the model takes rows of {len(self.names)} values, not an array of shape {table.shape}",
         )
-        return dict(zip(self.names, table.T, strict=True))
+        return table
 
 
 def unnamed(count: int) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import solve
+from scipy.linalg import cho_factor, cho_solve
 from sklearn.svm import SVC, OneClassSVM
 
 from ..classify.coding import Coding
@@ -90,10 +90,12 @@ class LeastSquaresSvm(Svm):
     def _separate(
         self, gram: Floats, offered: Integers, rows: Flags, wanted: Flags, cost: float
     ) -> tuple[Floats, float]:
-        kernels, targets = gram[rows], np.where(wanted[rows], 1.0, -1.0)
+        kernels, targets = gram if rows.all() else gram[rows], np.where(wanted[rows], 1.0, -1.0)
         # The small ridge keeps near twins from huge weights of opposite sign, which magnify the kernel's rounding.
-        products = kernels.T @ kernels + gram[offered] / cost + 1e-3 * np.eye(len(offered))
-        return solve(products, (targets - targets.mean()) @ kernels, assume_a="pos"), float(targets.mean())
+        products = kernels.T @ kernels + gram[offered] / cost
+        products[np.diag_indices_from(products)] += 1e-3
+        factor = cho_factor(products.T, overwrite_a=True, check_finite=False)
+        return cho_solve(factor, (targets - targets.mean()) @ kernels, check_finite=False), float(targets.mean())
 
 
 def any_of(svms: Sequence[Learned]) -> Learned:

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -20,7 +22,9 @@ def test_sums_are_those_of_the_definition(kind, spans, entries, weight_bits):
     rng, row = np.random.default_rng(entries), row_of(spans)
     boxes = random_machine(rng, kind, row, entries, 1 + entries % 3, weight_bits)
     rows = np.vstack([values_of(rng, row, entries), boxes.lows[:20], boxes.highs[:20]])
-    assert np.array_equal(boxes.evaluate(rows), by_definition(boxes, rows))
+    for few in 0, 2**30:  # as sets of parts, and bound by bound
+        with patch("flawgate.models.classify.boxes.FEW_BOUNDS", few):
+            assert np.array_equal(boxes.evaluate(rows), by_definition(boxes, rows))
 
 
 def test_a_tree_of_more_leaves_than_a_byte_can_name_on_more_rows_than_a_block():
