@@ -4,17 +4,14 @@ import os
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..boards.system_programs import require_program
-from ..boards.tools import run_tool
 from ..models.atomic import write_atomically
 from ..models.errors import FlawgateError
 from ..models.inspector import Inspector
-from ..models.progress import task
 from .data.dataset import Dataset
 from .data.pictures import Frames
 
@@ -64,9 +61,6 @@ def run_demo(folder: str | os.PathLike[str], cells: Dataset, held_out: int = HEL
     for path, label in zip(trial.parts.paths, trial.true_labels, strict=True):
         write_atomically(copies / label / path.name, path.read_bytes())
 
-    # The first run of Yosys takes more memory than all else, so it comes before the libraries of training are loaded.
-    with TemporaryDirectory() as scratch, task("Starting Yosys (up to a minute, the first time)"):
-        run_tool("yosys", ["-V"], Path(scratch))
     from . import connect, evaluate, train, write_report
 
     inspector = train(cells.subset(~unseen))

@@ -1,61 +1,67 @@
-// Clocks a circuit that CXXRTL has turned into C++. Its ports are the 32-bit words `i` and `o`.
-#include <cstring>
-#include <cxxrtl/cxxrtl.h>
+// Clocks the circuit that cpp_blocks.py has written. Its ports are the 32-bit words `i` and `o`.
+#include <stdlib.h>
+#include <string.h>
+#include <stdint.h>
 
-// The one write of a clock to a memory, made when `eval` returns. CXXRTL would keep it in a sorted queue.
-template <size_t Bits> struct Write {
-    cxxrtl::memory<Bits> &memory;
-    size_t index = 0;
-    cxxrtl::value<Bits> word, mask;
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "registers are packed into words from the low end");
 
-    CXXRTL_ALWAYS_INLINE void update(size_t at, const cxxrtl::value<Bits> &bits, const cxxrtl::value<Bits> &on, int) {
-        index = at, word = bits, mask = on;
-    }
-    CXXRTL_ALWAYS_INLINE ~Write() {
-        if (mask)
-            memory[index] = memory[index].update(word, mask);
-    }
-};
+typedef uint64_t word;
+#define HELPER static inline __attribute__((always_inline))
+#define AT(ARRAY, BITS, OFFSET) (*(uint##BITS##_t *)((char *)s.ARRAY + OFFSET))
+
+HELPER word either(word choice, word yes, word no) { return choice ? yes : no; }
+
+HELPER word merged(word old, word bits, word mask) { return old ^ ((old ^ bits) & mask); }
+
+HELPER unsigned __int128 pair(word low, word high) { return (unsigned __int128)high << 64 | low; }
+
+// Returns the bits that have changed.
+template <class Row> HELPER word store(Row &row, word mask, word bits) {
+    word changed = (row ^ bits) & mask;
+    row ^= changed;
+    return changed;
+}
+
+// The 64 bits from `place` on, of a value that has zeros below it and repeats its top bit above.
+HELPER word window(word value, int64_t place) {
+    return place >= 0 ? int64_t(value) >> (place < 63 ? place : 63) : place > -64 ? value << -place : 0;
+}
+
+static word window(const word *value, int64_t words, int64_t place) {
+    auto at = [&](int64_t k) -> word { return k < 0 ? 0 : k < words ? value[k] : int64_t(value[words - 1]) >> 63; };
+    return pair(at(place >> 6), at((place >> 6) + 1)) >> (place & 63);
+}
 
 #include "circuit.cc"
 
-using Circuit = cxxrtl_design::p_top;
-
 // One rising edge. Returns the outputs as the edge found them.
-static uint32_t tick(Circuit &circuit, uint32_t inputs) {
-    circuit.p_i.set(inputs);
-#ifdef TAPE_WORDS
-    circuit.eval();
-    circuit.commit();
-    if (--circuit.now == circuit.tape) {
-        circuit.now += TAPE_SLACK;
-        memmove(circuit.now, circuit.tape, TAPE_WORDS * sizeof *circuit.tape);
-    }
-    return circuit.p_o.get<uint32_t>();
-#else
-    circuit.p_clk.set(false);
-    circuit.step();
-    uint32_t outputs = circuit.p_o.get<uint32_t>();
-    circuit.p_clk.set(true);
-    circuit.step();
-    return outputs;
-#endif
+static uint32_t tick(State &s, uint32_t inputs) {
+    give(s, inputs);
+    uint32_t seen = outputs(s), woken[BLOCKS + 1], count = 0;
+    for (int k = 0; k < FLAGS; k++)
+        for (word &flags = s.awake[k]; flags; flags &= flags - 1)
+            woken[count++] = 64 * k + __builtin_ctzll(flags);
+    for (uint32_t k = 0; k < count; k++)
+        WORK[woken[k]](s);
+    for (uint32_t k = 0; k < count; k++)
+        EDGE[woken[k]](s);
+    return seen;
 }
 
 extern "C" {
 
-Circuit *power_up() { return new Circuit; }
+State *power_up() { return (State *)memcpy(malloc(sizeof INITIAL), &INITIAL, sizeof INITIAL); }
 
-void power_down(Circuit *circuit) { delete circuit; }
+void power_down(State *circuit) { free(circuit); }
 
-void play(Circuit *circuit, const uint32_t *inputs, uint32_t *outputs, size_t clocks) {
+void play(State *circuit, const uint32_t *inputs, uint32_t *outputs, size_t clocks) {
     for (size_t clock = 0; clock < clocks; clock++)
         outputs[clock] = tick(*circuit, inputs[clock]);
 }
 
 // Treats the low bits of the ports as streams of bytes. Stops after `clocks`, or at the end of a reply once all of
 // `input` is taken. `output` has room for a byte a clock.
-void pipe_bytes(Circuit *circuit, const uint8_t *input, size_t length, uint8_t *output, size_t clocks, size_t *counts) {
+void pipe_bytes(State *circuit, const uint8_t *input, size_t length, uint8_t *output, size_t clocks, size_t *counts) {
     const uint32_t VALID = 1 << 8, READY = 1 << 9;
     size_t clock = 0, taken = 0, given = 0;
     while (clock < clocks) {
