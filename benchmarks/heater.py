@@ -73,7 +73,7 @@ def rate(inspector: Inspector, pixels: int) -> None:
 
 
 def at_full_rate(inspector: Inspector, plan: Plan, frame: np.ndarray) -> tuple[list[int], int]:
-    """The core's answers and its clocks, through CXXRTL.
+    """The core's answers and its clocks, from the compiled circuit.
 
     The simulator moves a byte a clock, so the core's clock stops while a beat is gathered or a word is sent.
     """

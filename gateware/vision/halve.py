@@ -52,16 +52,22 @@ def build_halves(
     now, flat = time + MEMORY_CLOCKS, [value for lanes in sums.values() for value in lanes]
     address = Timed.of(beat_counter(pipe, len(scan.last_beat), paired, last), time)
     row = Cat(pipe.at(value, now) for value in flat)
-    stored, write = line_memory(pipe, len(row), ((widest - 1) >> tier.halvings) // tier.lanes + 1, address)
+    stored, write = line_memory(pipe, len(row), tier.row_beats(widest), address)
     m.d.comb += [write.addr.eq(pipe.at(address, now)), write.data.eq(row)]
     m.d.comb += write.en.eq(pipe.at(Timed.of(paired & ~lower_row, time), now))
     # A last row with none below it is its own partner.
     upper = Mux(pipe.at(Timed.of(lower_row, time), now), pipe.at(stored, now), row)
     made: dict[Map, Lanes] = {}
+    whole = Timed.of(paired & (lower_row | bottom), time)
     for each, lanes in sums.items():
         made[each] = []
         for value in lanes:
             bits, upper = upper[: len(value.value)], upper[len(value.value) :]
             total = join(each, value, pipe.register(bits, now, value.low, value.high), offset=2)
-            made[each].append(total.shifted_right(2 if each.statistic == "mean" else 0).within(*each.span))
-    return scan.followed_by(pipe, time, paired & (lower_row | bottom), last, bottom), made
+            pixel = total.shifted_right(2 if each.statistic == "mean" else 0).within(*each.span)
+            # Held between beats, so that the smaller maps rest, and cost the virtual board nothing.
+            held = pipe.holder(pixel.time + 1, *each.span)
+            with m.If(pipe.at(whole, pixel.time)):
+                m.d.sync += held.value.eq(pixel.value)
+            made[each].append(held)
+    return scan.followed_by(pipe, time, whole.value, last, bottom), made
