@@ -83,12 +83,13 @@ class Pipeline:
         return tree(values, pair)
 
     def select(self, place: Timed, values: Sequence[Timed]) -> Timed:
-        """The unsigned value at ``place``, a few bits of it a clock."""
+        """The value at ``place``, a few bits of it a clock."""
         used = 0
         while len(values) > 1:
             part = Timed.of(place.value[used : used + _SELECT_BITS], place.time)
             groups = [values[start : start + 2**_SELECT_BITS] for start in range(0, len(values), 2**_SELECT_BITS)]
-            values = [self.step(_selected, [part, *group], 0, max(each.high for each in group)) for group in groups]
+            spans = [(min(each.low for each in group), max(each.high for each in group)) for group in groups]
+            values = [self.step(_selected, [part, *group], *span) for group, span in zip(groups, spans, strict=True)]
             used += _SELECT_BITS
         return values[0]
 

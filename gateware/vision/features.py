@@ -39,13 +39,18 @@ class Features(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         scanner = Scanner(m, self.schedule, self._plan)
-        kind = PromptFinisher if self.schedule.prompt else Finisher
-        m.submodules.finisher = finisher = kind(self.schedule, scanner.tallies)
+        if self.schedule.prompt:
+            finisher = PromptFinisher(self.schedule, scanner.tallies)
+            early = scanner.ended_for(self.schedule.early_tiers)
+            m.d.comb += [finisher.start.eq(early), finisher.final.eq(scanner.ended)]
+        else:
+            finisher = Finisher(self.schedule, scanner.tallies)
+            m.d.comb += finisher.start.eq(scanner.ended)
+        m.submodules.finisher = finisher
         wiring.connect(m, wiring.flipped(self.i), scanner.framer.i)
         m.d.comb += [
             scanner.framer.width.eq(self.width),
             scanner.framer.height.eq(self.height),
-            finisher.start.eq(scanner.ended),
             finisher.bad.eq(scanner.framer.bad),
             scanner.release.eq(finisher.copied),
         ]

@@ -18,13 +18,16 @@ from .schedule import Schedule, Tally, fraction_bits, tallies_of
 
 
 class PromptFinisher(wiring.Component):
-    """Has the ports and the results of ``Finisher``, but takes one clock for a measure, or two for a deviation.
+    """Gives the results of ``Finisher``, but takes one clock for a measure, or two for a deviation.
 
     Nothing stalls it: the measures wait in a queue, and the next frame's start waits until that is empty.
     Cost: about 3000 LUTs and 3 DSPs for 8-bit maps, and two thirds of a LUT for each bit of a tally.
     """
 
     start: Any
+    """The tallies of the schedule's early steps are final."""
+    final: Any
+    """So are the others. All hold still until ``copied``."""
     bad: Any
     copied: Any
     o: Any
@@ -32,16 +35,17 @@ class PromptFinisher(wiring.Component):
     def __init__(self, schedule: Schedule, tallies: dict[Tally, Timed]) -> None:
         self._schedule, self._tallies = schedule, tallies
         words = stream.Signature(word_layout(Measures(tuple(schedule.measures.tallied))))
-        super().__init__({"start": In(1), "bad": In(1), "copied": Out(1), "o": Out(words)})
+        super().__init__({"start": In(1), "final": In(1), "bad": In(1), "copied": Out(1), "o": Out(words)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         count, steps = len(self._schedule.measures.tallied), len(self._schedule.finishing_steps)
         step, stepping, owed = Signal(range(max(2, steps))), Signal(), Signal(range(count + 1))
-        busy, ending = Signal(), stepping & (step == steps - 1)
+        busy, moving = Signal(), stepping & (self.final | (step != self._schedule.early_steps))
+        ending = moving & (step == steps - 1)
         with m.If(self.start & ~busy):
             m.d.sync += [busy.eq(1), stepping.eq(1), owed.eq(count), self.o.payload.bad.eq(self.bad)]
-        with m.If(stepping):
+        with m.If(moving):
             m.d.sync += step.eq(step + 1)
         with m.If(ending):
             m.d.sync += [stepping.eq(0), step.eq(0)]
@@ -54,7 +58,7 @@ class PromptFinisher(wiring.Component):
         m.d.comb += [
             self.copied.eq(_later(m, ending, read)),
             queue.w_data.eq(word.value),
-            queue.w_en.eq(_later(m, stepping, word.time) & pipe.at(gives, word.time)),
+            queue.w_en.eq(_later(m, moving, word.time) & pipe.at(gives, word.time)),
             self.o.payload.word.eq(queue.r_data),
             self.o.valid.eq(queue.r_rdy),
             queue.r_en.eq(self.o.ready),
@@ -68,7 +72,7 @@ class PromptFinisher(wiring.Component):
         zones = [tally for tally in tallies if tally.kind == "pixels"]
 
         def listed(values: list[Any]) -> Timed:
-            return pipe.select(step, [Timed(Const(int(value)), 0, int(value), int(value)) for value in values])
+            return pipe.select(step, [Timed(Const(int(value)), 0, 0, int(value)) for value in values])
 
         def held(tally: Tally, shift: int = 0) -> Timed:
             return Timed(tallies[tally].value.shift_left(shift), 0, 0, tallies[tally].high << shift, steady=True)

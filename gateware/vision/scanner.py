@@ -1,6 +1,6 @@
 """All that works on a frame's pixels: the way in, the maps and the tallies, cleared between frames."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from amaranth.hdl import Cat, Const, Module, ResetInserter, Signal
@@ -34,26 +34,31 @@ class Scanner:
         self.pipe = Pipeline(Module())
         self.built = build_maps(self.pipe, schedule, framer, plan.max_frame[0], settings or {})
         self.tallies: dict[Tally, Timed] = {}
-        drained = Cat(self._tally(schedule, tier, plan) for tier in dict.fromkeys(schedule.tallies.values())).all()
-        self.ended = Signal()
-        """The frame is bad, or every tally has had all of it."""
+        self._drained = {tier: self._tally(schedule, tier, plan) for tier in dict.fromkeys(schedule.tallies.values())}
         self.release = Signal()
         """A pulse that clears all, and lets the next frame in."""
 
-        clearing = Signal(init=1)
+        self._m, self._clearing = m, (clearing := Signal(init=1))
+        self.ended = self.ended_for(self._drained)
+        """The frame is bad, or every tally has had all of it."""
         m.submodules.maps = ResetInserter(clearing)(self.pipe.m)
         # Delay lines have no reset, so after a reset, a bad frame or a pass they are given time to run empty.
         values = [*self.tallies.values(), *(lanes[0] for tier in self.built.values() for lanes in tier.maps.values())]
         longest = max(value.time for value in values) + (_TABLE_DEPTH if schedule.tables else 2)
         waiting = Signal(range(longest + 1), init=longest)
         m.d.comb += framer.resume.eq(clearing & (waiting == 0))
-        m.d.sync += self.ended.eq(framer.ended & (drained | framer.bad) & ~clearing & ~self.release)
         with m.If(self.release):
             m.d.sync += [clearing.eq(1), waiting.eq(longest if schedule.tables else framer.bad * longest)]
         with m.Elif(framer.resume):
             m.d.sync += clearing.eq(0)
         with m.Elif(clearing):
             m.d.sync += waiting.eq(waiting - 1)
+
+    def ended_for(self, tiers: Iterable[Tier]) -> Signal:
+        """Like ``ended``, for the tallies of these tiers alone."""
+        ended, drained = Signal(), Cat(self._drained[tier] for tier in tiers).all()
+        self._m.d.sync += ended.eq(self.framer.ended & (drained | self.framer.bad) & ~self._clearing & ~self.release)
+        return ended
 
     def _tally(self, schedule: Schedule, tier: Tier, plan: Plan) -> Any:
         """Builds the tier's accumulators, and gives whether they have had the whole frame."""

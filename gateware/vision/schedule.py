@@ -10,6 +10,7 @@ from ...models.vision.map import Map, Window
 from ...models.vision.measure import FRACTION_BITS, MOMENT_BITS, ROOT_BITS, Measure
 from ...models.vision.measures import Measures
 from ...models.vision.median import Median
+from ...models.vision.pixels import LONGEST_SIDE
 from ...models.vision.ratio import Ratio
 from ...models.vision.root import Root
 from ...models.vision.runs import RunTable
@@ -195,6 +196,23 @@ class Schedule:
         return [(measure, tally) for measure in self.measures.tallied for tally in tallies_of(measure)[1:]]
 
     @cached_property
+    def early_steps(self) -> int:
+        """Those that it takes while the slowest branch still drains: all before the first that needs that one."""
+        if not self.prompt:
+            return 0
+        drain = self._along(lambda tier: tier.rows * tier.row_beats(LONGEST_SIDE))
+        waits = [max(drain[tier] for tier in self._read_by(measure)) for measure, _ in self.finishing_steps]
+        return waits.index(max(waits))
+
+    @property
+    def early_tiers(self) -> list[Tier]:
+        measures = (measure for measure, _ in self.finishing_steps[: self.early_steps])
+        return list(dict.fromkeys(tier for measure in measures for tier in self._read_by(measure)))
+
+    def _read_by(self, measure: Measure) -> list[Tier]:
+        return [self.tallies[tally] for tally in tallies_of(measure)]
+
+    @cached_property
     def root_bits(self) -> list[int]:
         """The widths of the prompt finisher's roots: the one for deviations and the one for any measure, if needed."""
         spreads = [each.plain_greatest for each in self.measures.tallied if each.statistic == "deviation"]
@@ -236,7 +254,10 @@ class Schedule:
 
     def _draining(self, width: int) -> int:
         ends = self._along(lambda tier: tier.rows * (tier.row_beats(width) + self.row_gap) + self._registers[tier])
-        return max(ends.values()) + self.tiers[0].lanes.bit_length() + 10 + self._unloading
+        early = max(ends[tier] for tier in (self.tiers[0], *self.early_tiers))
+        return (
+            max(early, max(ends.values()) - self.early_steps) + self.tiers[0].lanes.bit_length() + 10 + self._unloading
+        )
 
     def queue_depth(self, merge: Tier, width: int) -> int:
         """A power of two above the beats by which one of the tier's branches can be ahead of another.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, Protocol
 
-from amaranth.hdl import Array, Cat, Const, Mux, Signal
+from amaranth.hdl import Cat, Const, Mux, Signal
 
 from ...models.vision.map import Map
 from ..pipeline import Pipeline, Timed, tree
@@ -96,7 +96,7 @@ def _repeat_last(pipe: Pipeline, scan: Scan, lanes: Lanes) -> Lanes:
     if scan.lanes == 1:
         return lanes
     low, high = lanes[0].low, lanes[0].high
-    edge = pipe.step(lambda *pixels: Array(pixels)[scan.last_lane], lanes, low, high)
+    edge = pipe.select(Timed.of(scan.last_lane, max(pixel.time for pixel in lanes)), lanes)
     last, filled = pipe.at(scan.last, edge.time - 1), [lanes[0]]
     for place in range(1, scan.lanes):
         beyond = pipe.register(last & ~at_least(scan.last_lane, place), edge.time - 1, 0, 1)

@@ -40,7 +40,7 @@ def small_features(pixels, prompt):
     grey = op.grey(Camera(smallest=4))
     maps = op.local_contrast(grey, 5), op.local_deviation(op.halve(grey), 3)
     if prompt:
-        maps += (op.add(maps[1], op.halve(maps[0])),)
+        maps = grey, op.add(op.local_mean(op.halve(grey), 3), op.halve(op.local_maximum(grey, 5)))
     source = Measures(
         tuple(Measure(f"{k}.{name}", m, name, root=True) for k, m in enumerate(maps) for name in ("deviation", "share"))
     )
