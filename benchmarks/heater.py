@@ -1,13 +1,13 @@
 """The heater paper's comparison on SYNTHETIC heaters, and the rate of the heater's core."""
 
 import argparse
-import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from amaranth.hdl import Cat, EnableInserter, Module, Signal
+from figures import HOST, PLACED, Figure, best_time, report
 
 from flawgate.boards import find_board, least_cost, measure
 from flawgate.gateware.plan import Plan
@@ -56,20 +56,17 @@ def compare(share: float, folds: int, jobs: int) -> Inspector:
     return inspector
 
 
-def rate(inspector: Inspector, pixels: int) -> None:
+def rate(inspector: Inspector, pixels: int, keep: str | None) -> None:
     plan, frame = Plan(pixels, (SIDE, SIDE), span=4), inspector.source.camera.accept(draw_heater(seed=2**31))
     words, clocks = at_full_rate(inspector, plan, frame)
     (part,), golden = replay(inspector, [frame], list(words)), inspector.features([frame])
     wrong = [part.features, part.decided] != [*golden.tolist(), *inspector.decide(golden).tolist()]
     print(f"simulated: {clocks} clocks for all passes, {int(wrong)} mismatches")
-    start = time.process_time()
-    for _ in range(50):
-        replay(inspector, [frame], list(words))
-    print(f"measured on the host: its share of the work, {50 / (time.process_time() - start):.0f} a second", flush=True)
-
-    report = measure(SurveyCore(inspector, plan))
-    print(f"{pixels} pixels a clock, place-and-route estimate: {report}\n{report.critical_path}")
-    print(f"{report.fmax_mhz * 1e6 / clocks:.0f} heaters a second")
+    host = best_time(lambda: replay(inspector, [frame], list(words)), 50)
+    report(Figure("heater, the host's share", 1 / host, "parts/s", HOST, 100))
+    core = measure(SurveyCore(inspector, plan), keep=keep)
+    print(f"{pixels} pixels a clock, {PLACED}: {core}")
+    report(Figure("heater, all passes through the core", core.fmax_mhz * 1e6 / clocks, "parts/s", PLACED, 100))
 
 
 def at_full_rate(inspector: Inspector, plan: Plan, frame: np.ndarray) -> tuple[list[int], int]:
@@ -115,14 +112,16 @@ def main() -> None:
     parser.add_argument("--folds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--save", type=Path, metavar="MODEL", help="keep the model of the default options")
-    parser.add_argument("--rate", type=Path, metavar="MODEL", help="time this model's core instead")
+    parser.add_argument("--model", type=Path, help="such a model, in place of the comparison")
+    parser.add_argument("--rate", action="store_true", help="also time that model's core, with place-and-route")
+    parser.add_argument("--keep", help="a folder for the netlist and the logs")
     parser.add_argument("--pixels", type=int, default=4)
     asked = parser.parse_args()
-    if asked.rate:
-        return rate(Inspector.load(asked.rate), asked.pixels)
-    inspector = compare(asked.share, asked.folds, asked.jobs)
+    inspector = Inspector.load(asked.model) if asked.model else compare(asked.share, asked.folds, asked.jobs)
     if asked.save:
         inspector.save(asked.save)
+    if asked.rate:
+        rate(inspector, asked.pixels, asked.keep)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 import numpy as np
 from cobs import cobs
+from figures import HOST, Figure, report
 from linked import frame_model, frames
 from random_inspectors import inspector_of, random_machine, row_of
 
@@ -71,14 +72,14 @@ class Sink:
         pass
 
 
-def rate(model: Inspector, element: int, job: Job) -> np.ndarray:
-    """Parts for each second of the driver's CPU time, and for each of the driver's and the sink's together."""
+def rate(model: Inspector, element: int, job: Job) -> float:
+    """Parts for each second of the driver's CPU time."""
     sink = Sink(model, element)
     with connect(sink, model) as board:
         start = time.process_time()
         parts = job(board)
         spent = time.process_time() - start
-    return np.array([parts / (spent - sink.spent), parts / spent])
+    return parts / (spent - sink.spent)
 
 
 def streaming(item: np.ndarray, times: int) -> Job:
@@ -97,12 +98,10 @@ def main() -> None:
     rng, frame = np.random.default_rng(0), frames(1, (1024, 1024))[0]
     model = inspector_of(random_machine(rng, "linear", row_of([(0, 255)] * FEATURES), 1, 1))
     table = rng.integers(256, size=(1_000_000, FEATURES), dtype=np.uint8)
-    print("Measured on the host, in CPU time; in brackets with the sink's time counted too")
-    print(
-        "frames, stream: {:.0f} MB/s ({:.0f})".format(*rate(frame_model(), 1, streaming(frame, 300)) * frame.size / 1e6)
-    )
+    megabytes = rate(frame_model(), 1, streaming(frame, 300)) * frame.size / 1e6
+    report(Figure("driver alone, frames", megabytes, "MB/s", HOST, 100))
     for name, job in ("predict", lambda board: len(board.predict(table))), ("stream", streaming(table[:8192], 120)):
-        print("rows of 32 features, {}: {:.2f} M/s ({:.2f})".format(name, *rate(model, FEATURES, job) / 1e6))
+        report(Figure(f"driver alone, {name} of 32 features", rate(model, FEATURES, job) / 1e6, "M rows/s", HOST, 1))
     for times in 12, 120:
         most = peak(frame_model(), 1, streaming(frame, times)), peak(model, FEATURES, streaming(table[:8192], times))
         print(f"most memory for {times} frames: {most[0]:.1f} MB; for {times * 8192} rows: {most[1]:.1f} MB")

@@ -7,6 +7,7 @@ from typing import Any
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))  # the simulated cables are the tests' own
 
+from figures import SIMULATED, Figure, report
 from linked import FRAME_PLAN, ROW_PLAN, frame_model, frames, row_model, rows
 from serial_bridge import Wire, bridge_in
 from usb_bus import Bus, plug_in
@@ -39,12 +40,12 @@ def main() -> None:
             wire = Wire.to_top(Design(model, plan, board, board.clocks_mhz[0], BAUD))
             bridge_in(setattr, wire, delay=0.016)
             share = payload / seconds("simulated", model, parts, wire.now) / (BAUD / 10)
-            print(f"{board.name}, 3 Mbaud, 16 ms bridge, {name}: {share:.1%} of baud / 10 (simulated)")
+            report(Figure(f"{board.name}, 3 Mbaud, 16 ms bridge, {name}", 100 * share, "% of baud / 10", SIMULATED, 90))
 
     pictures = [frames(1, (1024, 1024), seed)[0] for seed in range(10)]
     library = plug_in(setattr, Bus(frame_model(), FRAME_PLAN))
     rate = len(pictures) / seconds("usb", frame_model(), pictures, library.now)
-    print(f"USB high speed: {rate:.1f} frames of 1024 × 1024 a second (simulated)")
+    report(Figure("USB high speed, 1024 × 1024", rate, "frames/s", SIMULATED, 25))
 
 
 if __name__ == "__main__":

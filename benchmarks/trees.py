@@ -1,8 +1,13 @@
-"""Boosted trees on scikit-learn's breast-cancer table, compiled and exported with no options, on the ECP5-85F."""
+"""Boosted trees on scikit-learn's breast-cancer table, compiled and exported with no options, on the ECP5-85F.
+
+If alkaid is installed, the same models go through it and the same flow.
+"""
 
 import argparse
+from importlib.util import find_spec
 
 import numpy as np
+from figures import PLACED, Figure, report
 from row_rates import simulated_clocks
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import GradientBoostingClassifier
@@ -13,8 +18,8 @@ from flawgate.boards import choose_plan, find_board, measure
 from flawgate.gateware.axi import AxiCore
 from flawgate.models import compile_estimator
 
-MODELS = {"stumps": (100, 1), "trees": (20, 3)}
-"""The number of trees and their depth."""
+MODELS = {"stumps": (100, 1, 400), "trees": (20, 3, 700)}
+"""The number of trees, their depth, and the target in LUTs."""
 
 
 def main() -> None:
@@ -30,7 +35,7 @@ def main() -> None:
     between = np.rint(ends[0] * mix + ends[1] * (1 - mix)).astype(np.uint8)
 
     for name in [options.only] if options.only else MODELS:
-        count, depth = MODELS[name]
+        count, depth, target = MODELS[name]
         model = GradientBoostingClassifier(n_estimators=count, max_depth=depth, random_state=0).fit(train, truth)
         inspector = compile_estimator(model, train)
         changed = [np.count_nonzero(inspector.predict(each) != model.predict(each)) for each in (test, between)]
@@ -38,9 +43,18 @@ def main() -> None:
 
         plan = choose_plan(inspector, find_board("ulx3s-85f"), "export")
         clocks = simulated_clocks(inspector, plan, test)
-        report = measure(AxiCore(inspector, plan, own_clock=False), seed=options.seed)
-        per_lut = report.fmax_mhz * 1e3 / clocks / report.resources.luts
-        print(f"place-and-route estimate: {report}; {per_lut:.0f} k decisions/s for each LUT", flush=True)
+        ours, peer = measure(AxiCore(inspector, plan, own_clock=False), seed=options.seed), None
+        print(f"{PLACED}: {ours}")
+        if find_spec("alkaid"):
+            from alkaid_trees import best_placed
+
+            theirs = best_placed(model, test, options.seed)
+            print(f"{PLACED} of alkaid: {theirs}")
+            peer = theirs.fmax_mhz * 1e3 / theirs.resources.luts
+        title, per_lut = f"{count} {name}", ours.fmax_mhz * 1e3 / clocks / ours.resources.luts
+        report(Figure(f"{title}, size", ours.resources.luts, "LUTs", PLACED, target, less_is_better=True))
+        report(Figure(f"{title}, rate", ours.fmax_mhz / clocks, "M decisions/s", PLACED, 250))
+        report(Figure(f"{title}, rate for each LUT", per_lut, "k decisions/s", PLACED, None, "alkaid", peer))
 
 
 if __name__ == "__main__":
