@@ -19,7 +19,7 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
-def follow_tutorial(leaving_out=()):
+def follow_tutorial(leaving_out):
     for line in "".join(blocks(ROOT / "docs/tutorial.md", "sh")).splitlines():
         program, *words = shlex.split(line)
         if program == "python":
@@ -34,14 +34,10 @@ def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_tutorial_up_to_the_circuit(tmp_path):
-    follow_tutorial(leaving_out=("verify", "run", "export", "build"))
-    assert {"report.html", "decisions.csv", "strict.flawgate"} <= {path.name for path in tmp_path.iterdir()}
-
-
-@pytest.mark.long
-def test_whole_tutorial(tmp_path):
-    follow_tutorial()
+@pytest.mark.parametrize("leaving_out", [("verify", "build"), pytest.param((), marks=pytest.mark.long)])
+def test_tutorial(tmp_path, leaving_out):
+    follow_tutorial(leaving_out)
+    assert {"report.html", "strict.flawgate", "core"} <= {path.name for path in tmp_path.iterdir()}
     assert (tmp_path / "board.csv").read_bytes() == (tmp_path / "decisions.csv").read_bytes()
     exec(*blocks(ROOT / "docs/tutorial.md", "python"), {})
 

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-QUICK = ("barcodes", "dimensions", "reference")
 ANSWERS = {
     "banknotes": ["5: 5", "10: 10", "20: 20", "50: 50"],
     "barcodes": ["tea: tea", "down: rice", "side: soap", "from tea: no read (not enrolled)"],
     "cups": ["white: white", "cream: cream", "green: green", "good: good", "stained: reject", "wrong glaze: reject"],
     "dimensions": ["good: good", "large: reject (width", "tight: reject (bore", "blank: reject (not one bore)"],
+    "flaw_maps": ["good: good, at None", "scratch: scratch, at (", "spot: spot, at ("],
     "plates": ["KO-4072: KO4072", "BX-9158: BX9158", "blank: no read"],
     "reference": ["good: good", "break: reject (differs", "bridge: reject (differs"],
     "signatures": [
@@ -24,9 +24,7 @@ ANSWERS = {
 }
 
 
-@pytest.mark.parametrize(
-    "name", [name if name in QUICK else pytest.param(name, marks=pytest.mark.long) for name in ANSWERS]
-)
+@pytest.mark.parametrize("name", ANSWERS)
 def test_example(name, tmp_path):
     command = [sys.executable, "-X", "utf8", EXAMPLES / f"{name}.py", tmp_path]
     done = subprocess.run(command, capture_output=True, encoding="utf-8")
