@@ -13,6 +13,7 @@ test: lint test-programs
 	$(BIN)/pytest -n auto
 
 test-long: .venv/test-installed test-programs
+	@sh .ci/need chromium:chromium:chromium
 	$(BIN)/pytest -n auto -m long
 
 lint: .venv/test-installed
