@@ -26,7 +26,9 @@ def estimated_costs(
             return {"board": chosen.name, "refused": str(error)}
         machine = "baked" if plan.baked else f"folded, lanes {plan.lanes}"
         layouts[purpose] = {
-            "layout": f"{machine}, pixels {plan.pixels}" if inspector.takes_frames else machine,
+            "layout": f"{machine}, pixels {plan.pixels}{', prompt' * plan.prompt}"
+            if inspector.takes_frames
+            else machine,
             **asdict(estimate(inspector, plan, chosen)),
             "clocks_per_decision": max(sketch(inspector, plan).clocks_per_decision, vision_clocks(inspector, plan)),
         }

@@ -1,5 +1,8 @@
 """The pipeline that turns a frame's tallies into its measures, for a core whose decision is to be prompt."""
 
+from functools import reduce
+from itertools import compress, repeat
+from operator import or_
 from typing import Any
 
 from amaranth.hdl import Cat, Const, Module, Mux, Signal
@@ -15,6 +18,8 @@ from .arithmetic import wide_product
 from .ratio import quotient_bits
 from .root import square_root
 from .schedule import Schedule, Tally, fraction_bits, tallies_of
+
+_FAN_IN = 4
 
 
 class PromptFinisher(wiring.Component):
@@ -39,40 +44,39 @@ class PromptFinisher(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        count, steps = len(self._schedule.measures.tallied), len(self._schedule.finishing_steps)
-        step, stepping, owed = Signal(range(max(2, steps))), Signal(), Signal(range(count + 1))
-        busy, moving = Signal(), stepping & (self.final | (step != self._schedule.early_steps))
-        ending = moving & (step == steps - 1)
+        count, early = len(self._schedule.measures.tallied), self._schedule.early_steps
+        owed, busy, waiting = Signal(range(count + 1)), Signal(), Signal()
         with m.If(self.start & ~busy):
-            m.d.sync += [busy.eq(1), stepping.eq(1), owed.eq(count), self.o.payload.bad.eq(self.bad)]
-        with m.If(moving):
-            m.d.sync += step.eq(step + 1)
-        with m.If(ending):
-            m.d.sync += [stepping.eq(0), step.eq(0)]
+            m.d.sync += [busy.eq(1), owed.eq(count), self.o.payload.bad.eq(self.bad)]
         with m.If(self.o.valid & self.o.ready):
             m.d.sync += [owed.eq(owed - 1), busy.eq(owed != 1)]
+        # A turn passes from tally to tally, where a counter would have to reach all over the chip in one clock.
+        turns = Signal(len(self._schedule.finishing_steps))
+        passed = Cat(self.start & ~busy, turns)
+        due = passed[early] | waiting
+        m.d.sync += [turns.eq(passed), turns[early].eq(due & self.final), waiting.eq(due & ~self.final)]
 
         pipe = Pipeline(m)
-        word, gives, read = self._measure(pipe, Timed.of(step))
+        word, gives, read = self._measure(pipe, [Timed.of(turn) for turn in turns])
         m.submodules.queue = queue = SyncFIFOBuffered(width=len(self.o.payload.word), depth=count + 2)
         m.d.comb += [
-            self.copied.eq(_later(m, ending, read)),
+            self.copied.eq(_later(m, turns[-1], read)),
             queue.w_data.eq(word.value),
-            queue.w_en.eq(_later(m, moving, word.time) & pipe.at(gives, word.time)),
+            queue.w_en.eq(_later(m, gives.value & busy, word.time - gives.time)),
             self.o.payload.word.eq(queue.r_data),
             self.o.valid.eq(queue.r_rdy),
             queue.r_en.eq(self.o.ready),
         ]
         return m
 
-    def _measure(self, pipe: Pipeline, step: Timed) -> tuple[Timed, Timed, int]:
-        """The result of each step, whether it is a measure, and the time by which the tallies have been read."""
+    def _measure(self, pipe: Pipeline, turns: list[Timed]) -> tuple[Timed, Timed, int]:
+        """The result of each step, whether it is a measure, and the time by which its tallies have been read."""
         schedule, tallies = self._schedule, self._tallies
         steps, measures = schedule.finishing_steps, schedule.measures.tallied
         zones = [tally for tally in tallies if tally.kind == "pixels"]
 
-        def listed(values: list[Any]) -> Timed:
-            return pipe.select(step, [Timed(Const(int(value)), 0, 0, int(value)) for value in values])
+        def listed(marked: list[bool]) -> Timed:
+            return _any(pipe, list(compress(turns, marked)))
 
         def held(tally: Tally, shift: int = 0) -> Timed:
             return Timed(tallies[tally].value.shift_left(shift), 0, 0, tallies[tally].high << shift, steady=True)
@@ -81,10 +85,11 @@ class PromptFinisher(wiring.Component):
             return pipe.step(Mux, [flag, chosen, other], 0, max(chosen.high, other.high))
 
         # What needs no division is divided by 1.
-        pixels = pipe.select(listed([zones.index(tallies_of(each)[0]) for each, _ in steps]), [*map(held, zones)])
+        wanted = [tallies_of(each)[0] for each, _ in steps]
+        pixels = _chosen(pipe, [(listed([each == zone for each in wanted]), held(zone)) for zone in zones])
         divisor = choose(listed([tally.mean_bits > 0 for _, tally in steps]), pixels, Timed(Const(1), 0, 1, 1))
-        late = Timed(pipe.at(step, 1), 1, step.low, step.high)
-        dividend = pipe.select(late, [held(tally, fraction_bits(each)) for each, tally in steps])
+        dividends = [held(tally, fraction_bits(each)) for each, tally in steps]
+        dividend = _chosen(pipe, list(zip(turns, dividends, strict=True)))
         bits = quotient_bits(pipe, dividend, divisor, 0, schedule.value_bits)
         value = Timed.of(Cat(pipe.at(bit, bits[0].time) for bit in bits), bits[0].time)
 
@@ -98,7 +103,25 @@ class PromptFinisher(wiring.Component):
             plain = choose(listed([each.root for each, _ in steps]), square_root(pipe, raised), plain)
         word = choose(pipe.step(lambda n: n.any(), [pixels], 0, 1), plain, Timed(Const(0), 0, 0, 0))
         gives = listed([tally == tallies_of(each)[-1] for each, tally in steps])
-        return word, gives, max(1, pixels.time, dividend.time)
+        return word, gives, pixels.time
+
+
+def _chosen(pipe: Pipeline, options: list[tuple[Timed, Timed]]) -> Timed:
+    """The value whose flag is set, or 0."""
+
+    def masked(*operands: Any) -> Any:
+        return reduce(or_, map(Mux, operands[::2], operands[1::2], repeat(0)))
+
+    groups = [[each for option in options[k : k + _FAN_IN] for each in option] for k in range(0, len(options), _FAN_IN)]
+    return _any(pipe, [pipe.step(masked, group, 0, max(each.high for each in group)) for group in groups])
+
+
+def _any(pipe: Pipeline, values: list[Timed]) -> Timed:
+    """The one of ``values`` that is not 0."""
+    while len(values) > 1:
+        groups = [values[k : k + _FAN_IN] for k in range(0, len(values), _FAN_IN)]
+        values = [pipe.step(lambda *x: reduce(or_, x), group, 0, max(each.high for each in group)) for group in groups]
+    return values[0] if values else Timed(Const(0), 0, 0, 0)
 
 
 def _variance(pipe: Pipeline, value: Timed, top: int) -> Timed:

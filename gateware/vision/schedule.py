@@ -224,7 +224,7 @@ class Schedule:
         """Clocks in which the shared unit turns one frame's tallies into measures."""
         bits, clocks = self.value_bits, 0
         if self.prompt:  # beyond its steps, which count as unloading
-            return bits + sum(self.root_bits) + 14
+            return bits + sum(self.root_bits) + 16
         for measure in self.measures.tallied:
             clocks += 7 + sum(division_steps(measure)) + measure.root * (bits // 2 + ROOT_BITS + 1)
             clocks += (measure.statistic == "deviation") * (bits + bits // 2 + 5)
