@@ -8,11 +8,13 @@ from collections.abc import Callable
 from itertools import count
 
 import numpy as np
+from figures import HOST, PLACED, Figure, report
+from placing import placed
 from row_rates import host_rate, simulated_clocks
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from flawgate.boards import measure
+from flawgate.boards import choose_plan, estimate, find_board
 from flawgate.gateware.core import Core
 from flawgate.gateware.plan import Plan
 from flawgate.models import Inspector
@@ -20,6 +22,7 @@ from flawgate.models.classify.decision import Decision
 from flawgate.models.classify.kernels import Kernels
 from flawgate.models.classify.row import FixedColumn, Row, unnamed
 
+NAME = "SVM of 512 vectors and 32 features"
 VECTORS, FEATURES, HALVING, KERNEL_BITS, WEIGHT_BITS = 512, 32, 15, 14, 16
 
 
@@ -66,27 +69,25 @@ def matrix_product(svm: SVC) -> Callable[[np.ndarray], np.ndarray]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--lanes", type=int, default=9)
-    parser.add_argument("--tabled", type=int, default=1, help="lanes that look their squares up in block RAM")
+    parser.add_argument("--lanes", type=int, help="instead of the layout that `flawgate export` chooses")
+    parser.add_argument("--tabled", type=int, default=0, help="lanes that look their squares up in block RAM")
     parser.add_argument("--keep", help="a folder for the netlist and the logs")
     options = parser.parse_args()
-    svm, rows, plan = fitted(), rows_of(20_480, 1), Plan(lanes=options.lanes, tabled=options.tabled)
+    svm, rows, board = fitted(), rows_of(20_480, 1), find_board()
     inspector = lowered(svm)
+    plan = (
+        Plan(lanes=options.lanes, tabled=options.tabled) if options.lanes else choose_plan(inspector, board, "export")
+    )
     changed = np.count_nonzero(inspector.predict(rows) != svm.predict(rows))
-    print(f"the integer model changes {changed} of {len(rows)} decisions")
+    print(f"{plan}\nthe integer model changes {changed} of {len(rows)} decisions")
 
-    clocks = simulated_clocks(inspector, plan, rows[:40])
-    report = measure(Core(inspector, plan), keep=options.keep)
-    rate = report.fmax_mhz * 1e6 / clocks
-    print(f"place-and-route estimate: {report}\ngateware: {rate / 1e6:.2f} M decisions/s")
-    peers = {"scikit-learn": (svm.predict, rows), "golden model": (inspector.predict, rows)}
-    peers["float32 matrix product"] = matrix_product(svm), rows.astype(np.float32)
+    clocks = simulated_clocks(inspector, plan, rows[:12])
+    mhz = placed(NAME, Core(inspector, plan), estimate(inspector, plan, board), options.keep).fmax_mhz
     with threadpool_limits(1):
-        for name, job in peers.items():
-            peer = host_rate(*job)
-            print(
-                f"measured on the host: {name} {peer / 1e6:.3f} M decisions/s; gateware is {rate / peer:.1f} times that"
-            )
+        product, library = host_rate(matrix_product(svm), rows.astype(np.float32)), host_rate(svm.predict, rows)
+    print(f"{HOST}: scikit-learn {library / 1e6:.3f} M decisions/s")
+    peer = product / 1e6
+    report(Figure(NAME, mhz / clocks, "M decisions/s", PLACED, max(4, 2 * peer), "float32 matrix product", peer))
 
 
 if __name__ == "__main__":

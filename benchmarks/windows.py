@@ -1,22 +1,22 @@
 """7 × 7 mean, contrast and Sobel on 1024 × 1024 frames: the gateware beside OpenCV on one thread."""
 
 import argparse
-import time
 
 import cv2
 import numpy as np
+from figures import PLACED, SIMULATED, Figure, best_time, report
+from placing import placed
+from video import streamed
 
-from flawgate.boards import measure
-from flawgate.gateware.layouts import word_layout
+from flawgate.boards.cost_vision import vision_cost
 from flawgate.gateware.plan import Plan
 from flawgate.gateware.vision.features import Features
 from flawgate.models import Camera, Measure
 from flawgate.models.vision import operators as op
 from flawgate.models.vision.measures import Measures
-from flawgate.sim.bench import run_bench, unpack
-from flawgate.sim.stimulus import frame_beats, video_run
+from flawgate.sim.stimulus import frame_beats
 
-SIDE = 1024
+NAME, SIDE = "7 × 7 mean, contrast and Sobel", 1024
 
 
 def with_opencv(frame: np.ndarray) -> None:
@@ -28,41 +28,33 @@ def with_opencv(frame: np.ndarray) -> None:
     cv2.add(x, y)
 
 
-def host_rate(work: object, frame: np.ndarray) -> float:
-    """Mpixel/s of CPU time, the best of 30."""
-    best = float("inf")
-    for _ in range(30):
-        start = time.process_time()
-        work(frame)
-        best = min(best, time.process_time() - start)
-    return frame.size / best / 1e6
+def simulated_clocks(measures: Measures, plan: Plan, frame: np.ndarray) -> int:
+    """The second beat of the next frame shows when the input is open again."""
+    beats = frame_beats(frame, measures.camera, plan.pixels, np.random.default_rng(0))
+    taken, (words,) = streamed(f"{NAME} {plan}", Features(measures, plan), [], [beats, beats[:2]], measures.size)
+    clocks, mismatches = taken[-1] - taken[1], np.count_nonzero(np.array(words.beats)[:, 0] != measures.of(frame))
+    print(f"{SIMULATED}: {clocks} clocks a frame at {plan.pixels} pixels a clock, {mismatches} mismatches", flush=True)
+    assert not mismatches
+    return clocks
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pixels", type=int, default=16)
-    pixels = parser.parse_args().pixels
+    parser.add_argument("--pixels", type=int, default=32)
+    parser.add_argument("--keep", help="a folder for the netlist and the logs")
+    options = parser.parse_args()
 
-    camera, chance = Camera(), np.random.default_rng(0)
-    grey = op.grey(camera)
+    grey = op.grey(Camera())
     maps = {"mean": op.local_mean(grey, 7), "contrast": op.local_contrast(grey, 7), "sobel": op.sobel(grey)}
     measures = Measures(tuple(Measure(name, each, "mean") for name, each in maps.items()))
-    plan, frame = Plan(pixels, (SIDE, SIDE)), chance.integers(0, 256, (SIDE, SIDE), np.uint8)
+    plan = Plan(options.pixels, (SIDE, SIDE))
+    frame = np.random.default_rng(0).integers(0, 256, (SIDE, SIDE), np.uint8)
 
-    report = measure(Features(measures, plan))
-    print(f"{pixels} pixels a clock, place-and-route estimate: {report}\n{report.critical_path}", flush=True)
-
-    # The second beat of the next frame shows when the input is open again.
-    beats = frame_beats(frame, camera, pixels, chance)
-    (seen,) = run_bench(Features(measures, plan), [video_run([beats, beats[:2]], measures.size)])
-    words = [unpack(word_layout(measures), bits)[0] for bits in seen.beats["o"]]
-    clocks = seen.clocks["i"][-1] - seen.clocks["i"][1]
-    print(f"simulated: {clocks} clocks a frame, {int(words != measures.of(frame))} mismatches")
-
+    clocks = simulated_clocks(measures, plan, frame)
+    mhz = placed(NAME, Features(measures, plan), vision_cost(measures, plan, "ecp5"), options.keep).fmax_mhz
     cv2.setNumThreads(1)
-    rate, peer = frame.size / clocks * report.fmax_mhz, host_rate(with_opencv, frame)
-    print(f"gateware: {rate:.0f} Mpixel/s, {rate / peer:.1f} times OpenCV")
-    print(f"measured on the host: OpenCV {peer:.0f} Mpixel/s, golden model {host_rate(measures.of, frame):.0f}")
+    peer = frame.size / best_time(lambda: with_opencv(frame), 30) / 1e6
+    report(Figure(NAME, frame.size / clocks * mhz, "Mpixel/s", PLACED, 3500, "OpenCV", peer))
 
 
 if __name__ == "__main__":
