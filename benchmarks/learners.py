@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from figures import HOST, Figure, report
 from sklearn.datasets import load_breast_cancer, make_classification
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -32,7 +33,8 @@ def accuracy(name: str, rows: Any, labels: Any) -> None:
     for title, estimator in estimators.items():
         folds = (StratifiedKFold(10, shuffle=True, random_state=seed) for seed in range(3))
         scores = [cross_val_score(estimator, rows, labels, cv=each).mean() for each in folds]
-        print(f"{name}, {title}: {scores[0]:.3f} (mean of three shuffles {np.mean(scores):.3f})", flush=True)
+        report(Figure(f"ten-fold accuracy on {name}, {title}", scores[0], "", HOST))
+        print(f"    mean of three shuffles {np.mean(scores):.3f}")
     for title in "boxes", "boxes on both scalings":
         fitted = estimators[title].fit(rows, labels)
         cost = least_cost(compile_for_board(fitted, rows), find_board(None))
@@ -44,8 +46,9 @@ def speed(title: str, estimator: Any, rows: Any, labels: Any, memory: bool) -> N
         tracemalloc.start()
     start = time.process_time()
     estimator.fit(rows, labels)
+    report(Figure(f"fitting {title}", time.process_time() - start, "s", HOST, less_is_better=True))
     peak = f", {tracemalloc.get_traced_memory()[1] / 2**20:.0f} MiB at most" if memory else ""
-    print(f"{title}: {len(estimator.lows_)} boxes in {time.process_time() - start:.1f} s of CPU{peak}", flush=True)
+    print(f"    {len(estimator.lows_)} boxes{peak}")
     tracemalloc.stop()
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv
 
 from .errors import require
 from .inspector import REJECT, Label, Result
@@ -180,6 +179,8 @@ def auc(flawed: ArrayLike, scores: ArrayLike) -> float | None:
 
 
 def _upper_bound(mistakes: int, parts: int) -> float:
+    from scipy.special import betaincinv  # slow to load, and printing stored figures does without it
+
     return float(betaincinv(mistakes + 1, parts - mistakes, CONFIDENCE)) if mistakes < parts else 1.0
 
 

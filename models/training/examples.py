@@ -58,10 +58,13 @@ class Examples:
         return self.has_good and not self.flawed.any()
 
     def rows(self, which: Any) -> "Examples":
+        if len(which) == len(self) and np.array_equal(np.arange(len(self))[which], np.arange(len(self))):
+            return self  # a copy of a large table is much of a worker's memory
         return replace(self, words=self.words[which], classes=self.classes[which], groups=self.groups[which])
 
     def columns(self, which: Any) -> "Examples":
-        return replace(self, words=self.words[:, which])
+        every = np.array_equal(which, np.arange(self.words.shape[1]))
+        return self if every else replace(self, words=self.words[:, which])
 
     def pooled(self) -> "Examples":
         """With a good class, all flaws as one."""
