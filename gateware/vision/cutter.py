@@ -49,9 +49,13 @@ class Cutter:
         self.o: Any = stream.Signature(data.StructLayout({**run_fields(table, *sides), "final": 1})).create()
         self.hold = Signal()
         """The buffer is half full."""
-        inner = Pipeline(Module())
-        advance = ~self.o.valid | self.o.ready
-        self._gather(inner, *self._segments(inner, *self._buffer(pipe, tier, enable, advance)), zeros)
+        inner, advance, free = Pipeline(Module()), Signal(), ~self.o.valid | self.o.ready
+        run, whole = self._gather(inner, *self._segments(inner, *self._buffer(pipe, tier, enable, advance)))
+        given = whole & (zeros | run.final | (run.value != 0))
+        # The next run is gathered while the table works on the last.
+        pipe.m.d.comb += advance.eq(free | ~given)
+        with pipe.m.If(free):
+            pipe.m.d.sync += [self.o.valid.eq(given), self.o.payload.eq(run)]
         pipe.m.submodules += EnableInserter(advance)(inner.m)
 
     def _buffer(self, pipe: Pipeline, tier: Built, enable: Any, advance: Any) -> tuple[Any, Any, Any]:
@@ -100,15 +104,14 @@ class Cutter:
         }
         return figures, [Timed.of(flag) for flag in (held, begins, wanted & beat.last, beat.bottom)]
 
-    def _gather(self, pipe: Pipeline, figures: dict[str, Timed], flags: list[Timed], zeros: bool) -> None:
-        """Joins the stretches of a run, and gives it when the next begins or its row ends."""
+    def _gather(self, pipe: Pipeline, figures: dict[str, Timed], flags: list[Timed]) -> tuple[Any, Any]:
+        """The run so far, and whether it is whole: the next begins, or its row has ended."""
         m, time = pipe.m, max(figure.time for figure in figures.values())
         valid, begins, closes, bottom = (pipe.at(flag, time) for flag in flags)
         new = {name: pipe.at(figure, time) for name, figure in figures.items()}
         run: Any = Signal(self.o.payload.shape(), reset_less=True)
         is_open, closed, x, y = Signal(), Signal(), Signal(len(run.left)), Signal(len(run.y))
         complete = is_open & (closed | valid & begins)
-        m.d.sync += [self.o.valid.eq(complete & (zeros | run.final | (run.value != 0))), self.o.payload.eq(run)]
         with m.If(complete):
             m.d.sync += is_open.eq(0)
         with m.If(valid):
@@ -117,3 +120,4 @@ class Cutter:
             m.d.sync += [run.left.eq(Mux(begins, x, run.left)), run.value.eq(new.pop("value"))]
             for name, value in new.items():
                 m.d.sync += run[name].eq(Mux(begins, value, joined(name.rstrip("0123456789"), run[name], value)))
+        return run, complete

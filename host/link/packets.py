@@ -19,7 +19,6 @@ class Unsealer:
     """Cuts arriving bytes into packets, and drops those that are damaged."""
 
     def __init__(self) -> None:
-        self.damaged = 0
         self._rest = b""
 
     def __call__(self, arrived: bytes) -> list[bytes]:
@@ -32,6 +31,4 @@ class Unsealer:
                 packet = b""
             if len(packet) > CRC_BYTES and crc32(packet) == _SOUND:
                 packets.append(packet[:-CRC_BYTES])
-            else:
-                self.damaged += 1
         return packets

@@ -1,7 +1,6 @@
 """Colour as maps."""
 
 from ..vision import operators as op
-from ..vision.arithmetic import Blend
 from ..vision.map import Map
 from ..vision.pixels import Camera, Pixels
 from .frame import eight_bits
@@ -23,9 +22,3 @@ def tints(colours: dict[str, Map]) -> dict[str, Map]:
         found[f"{name}ness"] = op.excess(own, op.greatest(others))
         found[f"{opposite}ness"] = op.excess(op.least(others), own)
     return found
-
-
-def balances(colours: dict[str, Map]) -> dict[str, Map]:
-    """128 plus the difference of two channels, held within eight bits."""
-    pairs = [("red", "green"), ("green", "blue")] if colours else []
-    return {f"{a}-{b}": Blend((colours[a], colours[b]), (1, -1), 128, floor=0, ceiling=255) for a, b in pairs}
