@@ -4,11 +4,12 @@ joblib's own Dask backend parks large arguments on a worker, and waits for ever 
 goes to the scheduler whole, so any worker can repeat it.
 """
 
+import asyncio
 import logging
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
@@ -21,7 +22,8 @@ from .progress import task
 try:
     import cloudpickle
     import dask.config
-    from distributed import Client, KilledWorker
+    from distributed import Client, KilledWorker, Security, rpc
+    from distributed.comm.addressing import get_address_host_port
 except ImportError:
     raise FlawgateError("--scheduler needs Dask: python -m pip install 'flawgate[dask]'") from None
 
@@ -78,12 +80,15 @@ class DaskCluster:
 @contextmanager
 def connected(address: str, patience: float) -> Iterator[DaskCluster]:
     """The cluster, once it has run a call."""
-    require(address.strip(), "--scheduler needs an address, such as tcp://10.0.0.5:8786")
+    _check_address(address)
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}), _quiet():
+        seconds = min(SECONDS_TO_CONNECT, patience)
         try:
-            client = Client(address, timeout=min(SECONDS_TO_CONNECT, patience), set_as_default=False)
-        except (OSError, ValueError, TypeError) as error:
-            raise FlawgateError(f"{address}: no Dask scheduler can be reached there ({error})") from error
+            with ThreadPoolExecutor(1) as apart:  # the caller may have an event loop of its own
+                apart.submit(asyncio.run, _greet(address, seconds)).result()
+            client = Client(address, timeout=seconds, set_as_default=False)
+        except Exception as error:  # another kind of server can answer with anything
+            raise FlawgateError(f"{address}: no Dask scheduler can be reached there") from error
         try:
             joined = DaskCluster(client, address, patience)
             with task("Waiting for a worker"):
@@ -91,6 +96,23 @@ def connected(address: str, patience: float) -> Iterator[DaskCluster]:
             yield joined
         finally:
             client.close()
+
+
+def _check_address(address: str) -> None:
+    advice = f'--scheduler needs an address such as tcp://10.0.0.5:8786, not "{address}"'
+    try:
+        host, port = get_address_host_port(address, strict=False)
+    except ValueError:
+        raise FlawgateError(advice) from None
+    require(host.strip() and 0 < port < 2**16, advice)
+
+
+async def _greet(address: str, seconds: float) -> None:
+    """A client would wait for ever on a port that is open and silent."""
+    security = Security().get_connection_args("client")
+    async with asyncio.timeout(seconds), rpc(address, connection_args=security) as server:
+        identity: Any = await server.identity()
+        require(identity["type"] == "Scheduler", "it is no scheduler")
 
 
 def _try_out(joined: DaskCluster, address: str) -> None:

@@ -75,7 +75,7 @@ def parts(disk):
 
 @pytest.fixture(scope="module")
 def table(disk):
-    rows, labels = draw_table({"good": 300, "dent": 100}, shift=2)
+    rows, labels = draw_table({"good": 150, "dent": 50}, columns=4, shift=3)
     rows.assign(label=labels).to_csv(disk / "parts.csv", index=False)
     return disk / "parts.csv"
 
@@ -157,6 +157,12 @@ def test_worker_with_another_release_is_refused(client, monkeypatch):
             pass
 
 
+def test_address_of_a_worker_or_a_web_page_is_refused(client):
+    for address in next(iter(client.nthreads())), f"127.0.0.1:{client.cluster.scheduler.http_server.port}":
+        with pytest.raises(FlawgateError, match="no Dask scheduler"), cluster(address, patience=1):
+            pass
+
+
 def test_cluster_without_workers_says_so():
     with on_loopback(0) as empty, pytest.raises(FlawgateError, match=r"no worker for 1 s.*dask worker"):
         with cluster(empty.scheduler_address, patience=1):
@@ -174,14 +180,24 @@ def test_scheduler_that_is_lost_in_mid_run_is_reported():
             list(dask_cluster.DaskCluster(client, "there", 30).results(calls()))
 
 
-def test_scheduler_that_does_not_answer_is_named(table, tmp_path, monkeypatch):
+@pytest.mark.parametrize("listens", [False, True])
+def test_scheduler_that_does_not_answer_is_named(listens, table, tmp_path, monkeypatch):
     monkeypatch.setattr(dask_cluster, "SECONDS_TO_CONNECT", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
+        if listens:
+            deaf.listen()
         address = "tcp://{}:{}".format(*deaf.getsockname())
         outcome = flawgate("train", table, "-o", tmp_path / "m.flawgate", "--scheduler", address)
     assert outcome.status == 1 and f"{address}: no Dask scheduler can be reached" in outcome.err
-    assert "needs an address" in flawgate("train", table, "-o", tmp_path / "m.flawgate", "--scheduler", "").err
+
+
+@pytest.mark.parametrize(
+    "address", ["", "abacus://127.0.0.1:0", "127.0.0.1", "127.0.0.1:port", "127.0.0.1:70000", ":0"]
+)
+def test_malformed_address_is_refused(address):
+    with pytest.raises(FlawgateError, match="needs an address such as"), cluster(address):
+        pass
 
 
 def test_missing_dask_says_how_to_install_it(table, tmp_path, monkeypatch):
