@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +40,7 @@ class Sides:
             values = values.astype(kind)[:, None]
             sets = [(places[at : at + _CUTS], values[at : at + _CUTS]) for at in range(0, len(own), _CUTS)]
             self._cuts.append((read, kind, sets))
+        _, self._features, self._values = distinct
         self._count, self._numbers = count, numbers + upper * count
         self._counts = np.bincount(boxes, minlength=len(lows))
         self._starts = np.cumsum(self._counts) - self._counts
@@ -55,6 +57,19 @@ class Sides:
                 start += len(cuts)
         np.invert(kept[:start], out=kept[start:])
         return kept.view(np.uint64)
+
+    def misses(self, row: Integers) -> NDArray[Any]:
+        """For one part, how many sides of each box it misses."""
+        above = row[self._features] > self._values
+        missed = np.concatenate([~above, above, [False]]).view(np.uint8)
+        return missed.take(self._by_box).sum(axis=0, dtype=np.min_scalar_type(len(self._by_box)))
+
+    @cached_property
+    def _by_box(self) -> Integers:
+        """(sides, boxes) numbers, filled up with that of a side which no part misses."""
+        table = np.full((len(self._counts), self._counts.max()), 2 * self._count)
+        table[np.arange(table.shape[1]) < self._counts[:, None]] = self._numbers
+        return np.ascontiguousarray(table.T)
 
     def layers(self, boxes: Integers) -> tuple[Integers, list[Integers]]:
         """An order of ``boxes``, most sides first; and for each k, the k-th side of all those that have one."""

@@ -10,8 +10,8 @@ from ..stage import Integers, Vector, node
 from .bitsets import BoxArray, Sides, exclusive_runs
 from .sums import check_weights, sum_bounds
 
-FEW_BOUNDS = 2**15
-"""Up to here, comparing with every bound is quicker than working on sets of parts."""
+FEW_PARTS = 6
+"""Up to here, taking parts one by one is quicker than working on sets of them."""
 
 
 @node("boxes")
@@ -56,19 +56,19 @@ class Boxes(Vector):
 
     def evaluate(self, *inputs: Integers) -> Integers:
         rows = inputs[0]
-        if len(rows) * self.lows.size > FEW_BOUNDS:
+        if len(rows) > FEW_PARTS:
             sums = self._array.sums(rows)
-        elif self.nearest:
-            misses = self._outside(rows).sum(axis=2)
-            sums = (misses == misses.min(axis=1, keepdims=True)) @ self.weights
         else:
-            sums = ~self._outside(rows).any(axis=2) @ self.weights
+            sums = np.empty((len(rows), len(self.bias)), np.int64)
+            for own, misses in zip(sums, map(self._sides.misses, rows), strict=True):
+                own[:] = self.weights[np.flatnonzero(misses == (misses.min() if self.nearest else 0))].sum(axis=0)
         sums += self.bias
         return sums
 
-    def _outside(self, rows: Integers) -> NDArray[np.bool_]:
-        return (rows[:, None] < self.lows) | (rows[:, None] > self.highs)
+    @cached_property
+    def _sides(self) -> Sides:
+        return Sides(self.lows, self.highs, *self.source.bounds)
 
     @cached_property
     def _array(self) -> BoxArray:
-        return BoxArray(Sides(self.lows, self.highs, *self.source.bounds), self.runs, self.weights, self.nearest)
+        return BoxArray(self._sides, self.runs, self.weights, self.nearest)

@@ -2,12 +2,14 @@
 
 from decimal import Decimal
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import require
 from ..stage import Integers, Vector, node, require_narrow
-from .sums import blocks, check_weights, exact_type, sum_bounds, weighted_sums
+from .sums import blocks, check_weights, exact_type, exact_weights, sum_bounds, weighted_sums
 
 _TABLES: dict[tuple[int, int], Integers] = {}
 """The kernel at every position, by kernel and segment bits. The many trial machines of training share one."""
@@ -31,11 +33,17 @@ class Distances(Vector):
         """No distance is greater."""
         return sum(int(greatest) ** 2 for greatest in self.source.bounds[1])
 
+    @cached_property
+    def _expanded(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """−2s and s² of (x − s)², in a type that keeps them exact."""
+        vectors = self.vectors.astype(exact_type(2 * self.farthest))
+        return -2 * vectors.T, (vectors * vectors).sum(axis=1)
+
     def distances(self, rows: Integers) -> Integers:
-        kind = exact_type(2 * self.farthest)
-        x, s = rows.astype(kind), self.vectors.astype(kind)
-        distances = x @ (-2 * s.T)
-        distances += (s * s).sum(axis=1)
+        doubled, squares = self._expanded
+        x = rows.astype(doubled.dtype)
+        distances = x @ doubled
+        distances += squares
         distances += (x * x).sum(axis=1, keepdims=True)
         return distances.astype(np.int64)
 
@@ -103,8 +111,12 @@ class Kernels(Distances):
         sums = np.empty((len(rows), len(self.bias)), np.int64)
         for block in blocks(len(rows), 4 * len(self.vectors)):
             kernels = self.kernel(self.distances(rows[block]))
-            sums[block] = weighted_sums(kernels, self.weights, 2**self.kernel_bits) + self.bias
+            sums[block] = weighted_sums(kernels, self._exact_weights) + self.bias
         return sums
+
+    @cached_property
+    def _exact_weights(self) -> NDArray[Any]:
+        return exact_weights(self.weights, 2**self.kernel_bits)
 
 
 @cache
@@ -159,4 +171,8 @@ class Linear(Vector):
         return sum_bounds(self.weights, self.bias, *self.source.bounds)
 
     def evaluate(self, *inputs: Integers) -> Integers:
-        return weighted_sums(inputs[0], self.weights, int(np.abs(self.source.bounds).max())) + self.bias
+        return weighted_sums(inputs[0], self._exact_weights) + self.bias
+
+    @cached_property
+    def _exact_weights(self) -> NDArray[Any]:
+        return exact_weights(self.weights, int(np.abs(self.source.bounds).max()))

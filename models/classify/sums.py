@@ -29,9 +29,14 @@ def exact_type(magnitude: float) -> type[np.number]:
     return np.float32 if magnitude <= 2**24 else np.float64 if magnitude <= 2**53 else np.int64
 
 
-def weighted_sums(terms: NDArray[np.generic], weights: Integers, largest: int) -> Integers:
-    kind = exact_type(np.abs(weights).sum(axis=0, dtype=float).max() * largest)
-    return (terms.astype(kind, copy=False) @ weights.astype(kind)).astype(np.int64)
+def exact_weights(weights: Integers, largest: int) -> NDArray[np.number]:
+    """In the fastest type whose sums are exact for terms up to ``largest``."""
+    return weights.astype(exact_type(np.abs(weights).sum(axis=0, dtype=float).max() * largest))
+
+
+def weighted_sums(terms: NDArray[np.generic], weights: NDArray[np.number]) -> Integers:
+    """``weights`` come from ``exact_weights``."""
+    return (terms.astype(weights.dtype, copy=False) @ weights).astype(np.int64)
 
 
 def blocks(parts: int, entries: int) -> list[slice]:

@@ -22,8 +22,8 @@ def test_sums_are_those_of_the_definition(kind, spans, entries, weight_bits):
     rng, row = np.random.default_rng(entries), row_of(spans)
     boxes = random_machine(rng, kind, row, entries, 1 + entries % 3, weight_bits)
     rows = np.vstack([values_of(rng, row, entries), boxes.lows[:20], boxes.highs[:20]])
-    for few in 0, 2**30:  # as sets of parts, and bound by bound
-        with patch("flawgate.models.classify.boxes.FEW_BOUNDS", few):
+    for few in 0, 2**30:  # as sets of parts, and one by one
+        with patch("flawgate.models.classify.boxes.FEW_PARTS", few):
             assert np.array_equal(boxes.evaluate(rows), by_definition(boxes, rows))
 
 
