@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -39,15 +40,15 @@ class Rate:
     def value(self) -> float | None:
         return self.mistakes / self.parts if self.parts else None
 
-    @property
+    @cached_property
     def lower(self) -> float:
         return 1 - _upper_bound(self.parts - self.mistakes, self.parts)
 
-    @property
+    @cached_property
     def upper(self) -> float:
         return _upper_bound(self.mistakes, self.parts)
 
-    @property
+    @cached_property
     def needed(self) -> int:
         """The fewest further parts that would bring the upper bound within the limit, if none were a mistake."""
         plenty = range(self.parts, self.parts + int((3 * self.mistakes + 10) / self.limit))
@@ -119,10 +120,7 @@ class Score:
     def from_json(figures: dict[str, Any]) -> "Score":
         if "verdict" not in figures:
             return Score(figures["confusion"], figures["rejected"])
-        far, ndr = (
-            Rate(figures[f"{kind}_mistakes"], figures[f"{kind}_parts"], figures[f"{name}_limit"])
-            for name, kind in (("far", "good"), ("ndr", "flawed"))
-        )
+        far, ndr = _stored_rate(figures, "far", "good"), _stored_rate(figures, "ndr", "flawed")
         return Score(figures["confusion"], figures["rejected"], far, ndr, figures["auc"], figures["guard_false_alarms"])
 
     def text(self) -> str:
@@ -176,6 +174,14 @@ def auc(flawed: ArrayLike, scores: ArrayLike) -> float | None:
     good = np.sort(scores[~flawed])
     below = np.searchsorted(good, scores[flawed], "left") + np.searchsorted(good, scores[flawed], "right")
     return float(below.mean() / (2 * len(good)))
+
+
+def _stored_rate(figures: dict[str, Any], name: str, kind: str) -> Rate:
+    rate = Rate(figures[f"{kind}_mistakes"], figures[f"{kind}_parts"], figures[f"{name}_limit"])
+    vars(rate)["lower"], vars(rate)["upper"] = figures[f"{name}_bounds"]  # fills the cached properties
+    if figures["verdict"] != "failed":
+        vars(rate)["needed"] = figures[f"{kind}_parts_needed"]
+    return rate
 
 
 def _upper_bound(mistakes: int, parts: int) -> float:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 from command_line import flawgate
@@ -41,5 +44,8 @@ def test_a_trained_model_shows_its_scores_and_its_cut_in_the_tables_units(tmp_pa
     pd.DataFrame({"width": width, "label": np.repeat(["good", "wide"], 30)}).to_csv(tmp_path / "t.csv", index=False)
     flawgate("train", tmp_path / "t.csv", "-o", tmp_path / "m.flawgate", "--method", "boxes", "--folds", 3)
     assert "FAR" in flawgate("show", tmp_path / "m.flawgate").out
+    script = "import sys; from flawgate.host.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, "show", tmp_path / "m.flawgate"], text=True).split()
+    assert "Verdict" in loaded and not {"scipy", "sklearn", "pandas"} & set(loaded)
     (condition,) = flawgate("show", tmp_path / "m.flawgate", "--json").json["machines"][0]["boxes"][0]["if"]
     assert abs(float(condition.split()[-1]) - 102) < 0.1
