@@ -42,7 +42,8 @@ def to_numbers(texts: NDArray[Any], mark: str) -> tuple[NDArray[np.float64], NDA
     if not any(np.any(np.strings.find(texts, sign) >= 0) for sign in ("_", _OTHER[mark])):
         try:
             plain = texts if mark == "." else np.strings.replace(texts, mark, ".")
-            return np.where(plain == "", "nan", plain).astype(np.float64), np.zeros(len(texts), bool)
+            plain = np.where(empty, "nan", plain) if (empty := plain == "").any() else plain
+            return plain.astype(np.float64), np.zeros(len(texts), bool)
         except ValueError:
             pass
     cells = texts.tolist()

@@ -143,7 +143,7 @@ def _is_table(sheet: Any) -> bool:
 
 
 def _with_text(rows: Iterable[Line]) -> Iterator[Line]:
-    return (row for row in rows if any(cell.strip(" \t\xa0\x1a") for cell in row[1]))
+    return (row for row in rows if "".join(row[1]).strip(" \t\xa0\x1a"))
 
 
 def _extent(cells: Sequence[str]) -> int:
@@ -164,7 +164,7 @@ def _separator(path: Path) -> str:
 def _rectangle(path: Path, rows: Iterator[Line], least: int, width: int) -> tuple[list[int], list[NDArray[Any]]]:
     lines: list[int] = []
     pieces: list[list[NDArray[Any]]] = [[] for _ in range(width)]
-    while batch := list(islice(rows, 1 + 2**17 // width)):
+    while batch := list(islice(rows, 1 + 2**14 // width)):
         for line, cells in batch:
             if len(cells) != width:
                 count = _extent(cells) if len(cells) > width else len(cells)
@@ -178,6 +178,6 @@ def _rectangle(path: Path, rows: Iterator[Line], least: int, width: int) -> tupl
             len(lines) <= MOST_ROWS and len(lines) * width <= MOST_CELLS,
             f"{path}: the table is beyond the limit of {MOST_ROWS:,} rows and {MOST_CELLS:,} cells",
         )
-        for column, texts in zip(pieces, zip(*(cells for _, cells in batch), strict=True), strict=True):
-            column.append(np.strings.strip(np.array(texts, _TEXT)))
+        for column, texts in zip(pieces, np.array([cells for _, cells in batch], _TEXT).T, strict=True):
+            column.append(np.strings.strip(texts))
     return lines, [np.concatenate(pieces.pop(0)) for _ in range(width if lines else 0)]

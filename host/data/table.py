@@ -126,8 +126,8 @@ def _label_column(sheet: Sheet, free: list[int], classes: Sequence[Any]) -> int:
 
 def _sample(cells: NDArray[Any]) -> list[str]:
     """Filled cells from all along a column."""
-    filled = cells[cells != ""]
-    return filled[:: 1 + len(filled) // _SAMPLE].tolist()
+    filled = np.flatnonzero(cells != "")
+    return cells[filled[:: 1 + len(filled) // _SAMPLE]].tolist()
 
 
 def _has_fractions(cells: list[str]) -> bool:
