@@ -38,7 +38,7 @@ def least_dsps(inspector: Inspector, plan: Plan) -> int:
     count, machines = 0, inspector.decision.machines
     for machine, fold in zip(machines, classifier_schedule(inspector, plan).foldings, strict=True):
         if isinstance(machine, Distances) and machine.source.bounds[1].min() >= _NARROW:
-            count += (fold.lanes - fold.tabled) * fold.span // (1 + fold.paired)
+            count += fold.multiplying * fold.span // (1 + fold.paired)
             count += fold.lanes * fold.outputs * isinstance(machine, Kernels)
     return count
 

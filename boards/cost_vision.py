@@ -6,6 +6,7 @@ from math import ceil
 
 from ..gateware.pipeline import Timed, signed_digits
 from ..gateware.plan import Plan
+from ..gateware.squaring import NARROWEST, WIDEST, square_parts
 from ..gateware.vision.arithmetic import LIMB
 from ..gateware.vision.blobs import blob_tops
 from ..gateware.vision.cells import sketch_cell_score
@@ -81,7 +82,7 @@ def vision_cost(measures: Measures, plan: Plan, family: str) -> Resources:
         count.delays(len(zones) * tier.lanes + 3, 14)
     widest = 0
     for tally, tier in schedule.tallies.items():
-        widest = max(widest, _tally(count, tally, tier.lanes, place_bits - 2 * tier.halvings))
+        widest = max(widest, _tally(count, tally, tier.lanes, place_bits - 2 * tier.halvings, plan.soft > 0))
     if schedule.prompt:
         _prompt_finisher(count, schedule, place_bits, family)
     elif schedule.tallies:
@@ -281,7 +282,7 @@ def _table(count: _Count, table: RunTable, lanes: int, sides: tuple[int, int], f
         count["dsps"] += 10
 
 
-def _tally(count: _Count, tally: Tally, lanes: int, pixel_bits: int) -> int:
+def _tally(count: _Count, tally: Tally, lanes: int, pixel_bits: int, soft: bool = False) -> int:
     """Also gives the accumulator's width."""
     bits = bits_of(tally.source) if tally.source else 0
     if tally.kind in ("minimum", "maximum"):
@@ -296,7 +297,11 @@ def _tally(count: _Count, tally: Tally, lanes: int, pixel_bits: int) -> int:
         count.adders(1, total)
         count.delays(lanes * (term > 1), term)
         count.selectors(lanes * (tally.kind in ("count", "share")), 2)
-        count["dsps"] += lanes * (tally.kind == "squares")
+        if tally.kind == "squares" and soft and NARROWEST <= bits <= WIDEST:
+            count.selectors(lanes, sum(part.luts for part in square_parts(bits)))
+            count.adders(2 * lanes, 1.5 * bits)
+        else:
+            count["dsps"] += lanes * (tally.kind == "squares")
     count["compare"] += ceil(0.7 * total)
     count.delays(1, total / 12)
     return total

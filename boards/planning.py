@@ -26,6 +26,8 @@ SIMULATED_WIDTH = 64
 """The width beyond which a machine is slow to compile."""
 PROMPT = 512
 """Clocks of a frame's latency that are not worth saving."""
+CROWDED, DSP_SHARE = 1 / 3, 1 / 3
+"""Behind a pixel pipeline with more than that share of the LUTs, an exported machine keeps to this of the DSPs."""
 PORT_WORTH = 1.5
 """An exported core gives up its reload port to be this many times as fast."""
 
@@ -60,8 +62,7 @@ def estimate(inspector: Inspector, plan: Plan, board: Board) -> Resources:
     """What the core will use, without the link."""
     source = inspector.source
     machine = replace(plan, pixels=1, max_frame=Plan.max_frame, prompt=False)
-    front = Plan(plan.pixels, plan.max_frame, prompt=plan.prompt)
-    seeing = _vision_cost(source, front, board.family) if isinstance(source, Measures) else None
+    seeing = _vision_cost(source, _front(plan), board.family) if isinstance(source, Measures) else None
     return _classify_cost(inspector, machine, board.family) + (seeing or Resources())
 
 
@@ -158,12 +159,28 @@ class _Search:
             interval = self.interval(plan)
             return max(vision_clocks(inspector, plan), interval), max(interval, prompt), self.load(plan)
 
-        best = min(plans or [smallest], key=order)
+        best = self._spread(min(plans or [smallest], key=order))
         if best.reloadable and self.may_bake:  # else the user has asked for a folded machine, and so for its port
             goal, worthwhile = vision_clocks(inspector, best), self.interval(best) / PORT_WORTH
             if goal <= worthwhile:
-                return self._folded(replace(best, reloadable=False), goal, True, worthwhile) or best
+                return self._folded(replace(best, reloadable=False, soft=0), goal, True, worthwhile) or best
         return best
+
+    def _spread(self, plan: Plan) -> Plan:
+        """Makes lanes soft until the machine has only its share of the DSPs, as far as there is logic for that.
+
+        Beside a large pixel pipeline, a machine that takes more gets them from all over the chip, which costs a
+        third of the clock rate.
+        """
+        budget, source = self.board.budget, self.inspector.source
+        if plan.baked or not isinstance(source, Measures):
+            return plan
+        crowded = _vision_cost(source, _front(plan), self.board.family).luts > budget.luts * CROWDED
+        while crowded and least_dsps(self.inspector, plan) > budget.dsps * DSP_SHARE:
+            if plan.soft + plan.tabled == plan.lanes or not self.fits(softer := replace(plan, soft=plan.soft + 1)):
+                break
+            plan = softer
+        return plan
 
     def _fronts(self) -> list[Plan]:
         """The ways to take pixels, the fastest first. More of them a clock are left out if they gain nothing."""
@@ -251,6 +268,11 @@ def _max_frame(inspector: Inspector, board: Board, overrides: Overrides) -> tupl
     least = USUAL_SIDE if board.family == "ecp5" else 1
     width, height = (max(least, 1 << (side - 1).bit_length()) for side in inspector.frame_size or (USUAL_SIDE,) * 2)
     return width, height
+
+
+def _front(plan: Plan) -> Plan:
+    """Only what the pixel pipeline depends on."""
+    return Plan(plan.pixels, plan.max_frame, prompt=plan.prompt, soft=min(1, plan.soft))
 
 
 _vision_cost = lru_cache(maxsize=16)(vision_cost)

@@ -26,11 +26,15 @@ class Plan:
     """A port through which a folded machine takes a retrained model."""
     prompt: bool = False
     """Spends area on an early decision: a frame's maps drain side by side, and a pipeline makes its measures."""
+    soft: int = 0
+    """Like ``tabled``, but these lanes square in logic, and can be reloaded. With any, so do the tallies of a frame."""
 
     def __post_init__(self) -> None:
         require(self.pixels in PIXELS, f"pixels a clock must be 1, 2, 4, 8, 16 or 32, not {self.pixels}")
         require(all(1 <= side <= LONGEST_SIDE for side in self.max_frame), f"a frame's sides are 1 to {LONGEST_SIDE}")
         require(self.lanes >= 1 and (self.span is None or self.span >= 1), "a machine needs at least one lane")
         require(not (self.baked and self.reloadable), "a baked machine cannot be reloaded: fold it")
-        require(0 <= self.tabled <= self.lanes, "more lanes are tabled than there are")
+        require(
+            0 <= self.tabled <= self.tabled + self.soft <= self.lanes, "more lanes are tabled or soft than there are"
+        )
         require(not (self.tabled and self.reloadable), "a machine with tabled lanes cannot be reloaded")

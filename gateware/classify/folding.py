@@ -28,6 +28,8 @@ class Folding:
     """Whether one multiplier serves two features, by Winograd's inner product."""
     tabled: int
     """The last lanes, which have no such multipliers."""
+    soft: int
+    """The lanes before those, which square in logic."""
     at_once: bool
     """Whether the machine takes its whole input in one clock."""
 
@@ -40,12 +42,18 @@ class Folding:
         span = _parts(features, _parts(features, most))
         narrow = isinstance(machine, Distances) and machine.source.bounds[1].max() < 2**_TABLED_BITS
         tabled = max(0, lanes - (plan.lanes - plan.tabled)) if narrow else 0
-        paired = isinstance(machine, Distances) and span > 1 and (lanes - tabled) * span >= 8
+        soft = max(0, lanes - tabled - (plan.lanes - plan.tabled - plan.soft)) if narrow else 0
+        paired = isinstance(machine, Distances) and span > 1 and (lanes - tabled - soft) * span >= 8
         span += paired and span % 2
         chunks = _parts(features, span)
         outputs = _parts(machine.size, max(chunks, _parts(machine.size, most)))
         at_once = (rounds if isinstance(machine, Linear) else chunks) == 1
-        return cls(lanes, rounds, span, chunks, outputs, _parts(machine.size, outputs), paired, tabled, at_once)
+        return cls(lanes, rounds, span, chunks, outputs, _parts(machine.size, outputs), paired, tabled, soft, at_once)
+
+    @property
+    def multiplying(self) -> int:
+        """The lanes that square in DSPs."""
+        return self.lanes - self.tabled - self.soft
 
     @property
     def period(self) -> int:

@@ -6,12 +6,13 @@ from amaranth.hdl import Mux
 from ...models.classify.kernels import Distances, Kernels, Linear, Templates
 from ...models.stage import Integers
 from ..pipeline import Timed
-from .arithmetic import add, dot, least, saturated, shifted_down, subtract, total
+from .arithmetic import add, dot, least, saturated, shifted_down, subtract
 from .chunks import Chunks
-from .circuit import Circuit, bits, constant, span_of
+from .circuit import Circuit, bits, constant
 from .folding import Folding
+from .squares import soft_squares, tabled_squares
 from .sums import Sums, entry_table, for_each_beat, over_chunks, over_rounds, weighted_sums
-from .tables import looked_up, row_at
+from .tables import row_at
 
 _LISTED = 6
 """With no more bits of fraction than this, a table of every kernel value is cheaper than a multiplier."""
@@ -80,10 +81,10 @@ def _baked_distances(c: Circuit, machine: Distances, x: list[Timed]) -> list[Tim
 
 def _folded_distances(c: Circuit, machine: Distances, fold: Folding, chunks: Chunks) -> list[Timed]:
     x, vectors = chunks.read(fold.period), chunks.laid_out(machine.vectors)
-    multiplying, parts = fold.lanes - fold.tabled, []
+    multiplying, parts = fold.multiplying, []
     for lane, s in enumerate(entry_table(c, fold, x[0].time, vectors, chunks.spans)):
         if lane >= multiplying:
-            parts.append(_tabled_squares(c, x, s))
+            parts.append((soft_squares if lane < multiplying + fold.soft else tabled_squares)(c, x, s))
         elif fold.paired:
             parts.append(dot(c, [(add(c, x[a], s[a + 1]), add(c, x[a + 1], s[a])) for a in range(0, fold.span, 2)]))
         else:
@@ -93,13 +94,6 @@ def _folded_distances(c: Circuit, machine: Distances, fold: Folding, chunks: Chu
     if fold.paired:
         sums[:multiplying] = _unpaired(c, machine, fold, chunks, sums[:multiplying])
     return [distance.within(0, machine.farthest) for distance in sums]
-
-
-def _tabled_squares(c: Circuit, x: list[Timed], s: list[Timed]) -> Timed:
-    """Σ (x − s)². A negative difference wraps around to the end of the table."""
-    most = 2 ** span_of(x)[1].bit_length() - 1
-    differences = [c.step(lambda a, b: a - b, pair, 0, 2 * most + 1) for pair in zip(x, s, strict=True)]
-    return total(c, looked_up(c, differences, np.r_[: most + 1, 0, -most:0] ** 2))
 
 
 def _unpaired(c: Circuit, machine: Distances, fold: Folding, chunks: Chunks, products: list[Timed]) -> list[Timed]:

@@ -66,7 +66,8 @@ class Scanner:
         own = [tally for tally, home in schedule.tallies.items() if home is tier]
         for tally in own:
             lanes = built.maps[tally.source] if tally.source else []
-            self.tallies[tally] = build_tally(pipe, tally, built.zones.mask(tally.zone), lanes, width * height)
+            mask = built.zones.mask(tally.zone)
+            self.tallies[tally] = build_tally(pipe, tally, mask, lanes, width * height, soft=plan.soft > 0)
         scan, finished = built.scan, Signal()
         end = pipe.step(lambda *flags: Cat(flags).all(), [scan.valid, scan.last, scan.bottom], 0, 1)
         with pipe.m.If(pipe.at(end, max(self.tallies[tally].time for tally in own))):

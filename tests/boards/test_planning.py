@@ -3,11 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from linked import frame_model, row_model
-from random_inspectors import inspector_of, random_machine, row_of
+from random_inspectors import inspector_of, random_coding, random_machine, row_of
 
 from flawgate.boards import Overrides, choose_plan, estimate, find_board, least_cost
-from flawgate.boards.rates import part_clocks
-from flawgate.models import FlawgateError
+from flawgate.boards.rates import latency_clocks, part_clocks
+from flawgate.models import Camera, FlawgateError, Zone
+from flawgate.models.recipes import surface
 
 SMALL, LARGE = find_board("icebreaker"), find_board("ulx3s-85f")
 SVM = inspector_of(random_machine(np.random.default_rng(0), "kernels", row_of([(0, 255)] * 32), 512, 1))
@@ -68,3 +69,13 @@ def test_whatever_least_cost_admits_gets_a_plan():
         tight = replace(SMALL, budget=least_cost(model, SMALL))
         for purpose in "export", "build":
             assert not estimate(model, choose_plan(model, tight, purpose), tight).beyond(tight.budget)
+
+
+def test_export_of_a_large_picture_model_is_prompt_and_spares_the_dsps():
+    rng, source = np.random.default_rng(0), surface.recipe(Camera(), Zone()).source
+    model = inspector_of(random_machine(rng, "kernels", random_coding(rng, source, 64, 8), 1024, 1))
+    plan = choose_plan(model, LARGE, "export", Overrides(pixels=8))
+    assert plan.prompt and plan.soft and not estimate(model, plan, LARGE).beyond(LARGE.budget)
+    assert latency_clocks(model, plan) < latency_clocks(model, replace(plan, prompt=False)) / 3
+    built = choose_plan(model, LARGE, "build")
+    assert not (built.prompt or built.soft)

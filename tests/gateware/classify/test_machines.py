@@ -56,6 +56,16 @@ def test_lanes_that_look_up_their_squares(plan):
     check_classifier(inspector, plan, values_of(rng, row, 20))
 
 
+@pytest.mark.parametrize(
+    ("bits", "plan"), [(8, Plan(lanes=4, tabled=1, soft=1)), (9, Plan(soft=1, span=3)), (3, Plan(lanes=2, soft=2))]
+)
+def test_lanes_that_square_in_logic(bits, plan):
+    rng, row = np.random.default_rng(bits), row_of([(0, 2**bits - 1)] * 4 + [(0, 1)])
+    inspector = inspector_of(random_machine(rng, "templates", row, 7, 3))
+    assert bool(sketch(inspector, plan).tally.products) == (plan.lanes > plan.soft)
+    check_classifier(inspector, plan, values_of(rng, row, 40))
+
+
 def test_wide_codes_and_kernels_as_an_imported_model_has_them():
     rng, row = np.random.default_rng(2), row_of([(0, 2**20 - 1)] * 5)
     machine = random_machine(rng, "kernels", row, 6, 1, weight_bits=24, kernel_bits=24, segment_bits=9)
