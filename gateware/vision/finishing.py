@@ -6,15 +6,13 @@ from operator import or_
 from typing import Any
 
 from amaranth.hdl import Cat, Const, Module, Mux, Signal
-from amaranth.lib import stream, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In
 
 from ...models.vision.measure import MOMENT_BITS, ROOT_BITS
-from ...models.vision.measures import Measures
-from ..layouts import word_layout
 from ..pipeline import Pipeline, Timed
 from .arithmetic import wide_product
+from .measures import Finisher
 from .ratio import quotient_bits
 from .root import square_root
 from .schedule import Schedule, Tally, fraction_bits, tallies_of
@@ -22,8 +20,8 @@ from .schedule import Schedule, Tally, fraction_bits, tallies_of
 _FAN_IN = 4
 
 
-class PromptFinisher(wiring.Component):
-    """Gives the results of ``Finisher``, but takes one clock for a measure, or two for a deviation.
+class PromptFinisher(Finisher):
+    """Takes one clock for a measure, or two for a deviation.
 
     Nothing stalls it: the measures wait in a queue, and the next frame's start waits until that is empty.
     Cost: about 3000 LUTs and 3 DSPs for 8-bit maps, and two thirds of a LUT for each bit of a tally.
@@ -33,14 +31,9 @@ class PromptFinisher(wiring.Component):
     """The tallies of the schedule's early steps are final."""
     final: Any
     """So are the others. All hold still until ``copied``."""
-    bad: Any
-    copied: Any
-    o: Any
 
     def __init__(self, schedule: Schedule, tallies: dict[Tally, Timed]) -> None:
-        self._schedule, self._tallies = schedule, tallies
-        words = stream.Signature(word_layout(Measures(tuple(schedule.measures.tallied))))
-        super().__init__({"start": In(1), "final": In(1), "bad": In(1), "copied": Out(1), "o": Out(words)})
+        super().__init__(schedule, tallies, final=In(1))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

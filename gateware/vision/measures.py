@@ -29,10 +29,10 @@ class Finisher(wiring.Component):
     copied: Any
     o: Any
 
-    def __init__(self, schedule: Schedule, tallies: dict[Tally, Timed]) -> None:
+    def __init__(self, schedule: Schedule, tallies: dict[Tally, Timed], **ports: Any) -> None:
         self._schedule, self._tallies = schedule, tallies
         words = stream.Signature(word_layout(Measures(tuple(schedule.measures.tallied))))
-        super().__init__({"start": In(1), "bad": In(1), "copied": Out(1), "o": Out(words)})
+        super().__init__({"start": In(1), "bad": In(1), "copied": Out(1), "o": Out(words), **ports})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -3,6 +3,7 @@ import re
 import struct
 import subprocess
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,13 +11,15 @@ from cocotb_tools.check_results import get_results
 from cocotb_tools.runner import get_runner
 from command_line import flawgate
 from linked import frame_model, frames, row_model, rows
+from picture_models import inspector_of as picture_inspector
 from random_inspectors import inspector_of, random_inspector, random_machine
 
 from flawgate.boards import Overrides, export, run_tool
-from flawgate.models import FlawgateError
+from flawgate.models import Camera, FlawgateError, Measure, Zone
 from flawgate.models.classify.decision import BAD_FRAME
 from flawgate.models.classify.kernels import Linear
 from flawgate.models.classify.row import CategoryColumn, FixedColumn, IntegerColumn, RankColumn, Row
+from flawgate.models.vision import operators as op
 
 
 @cache
@@ -89,6 +92,18 @@ def test_random_models_keep_their_stated_blanking(seed, tmp_path):
     pictures = {"pixels": 2 ** (seed % 4), "max_frame": (32, 32)} if model.takes_frames else {}
     export(model, tmp_path, overrides=Overrides(**pictures, **[{}, {"lanes": 1}][seed % 2]))
     assert passes(run := run_bench(tmp_path)), run.stdout
+    assert lint(tmp_path) == (0, "")
+
+
+def test_prompt_core_keeps_its_stated_blanking(tmp_path):
+    grey = op.grey(Camera())
+    maps = op.halve(grey), op.difference(op.halve(grey), op.halve(op.local_minimum(grey, 3)))
+    zones = Zone.grid(2, 2)
+    measures = [
+        Measure(f"{k}", each, "deviation", zone, root=True) for k, (each, zone) in enumerate(product(maps, zones))
+    ]
+    about = export(picture_inspector(measures), tmp_path, overrides=Overrides(pixels=2, max_frame=(16, 16)))
+    assert about["plan"]["prompt"] and passes(run_bench(tmp_path))
     assert lint(tmp_path) == (0, "")
 
 

@@ -76,7 +76,7 @@ def play(built, plan, features, runs):
     [*((kind, ROW, 2, 2) for kind in KINDS[:5]), ("kernels", ROW, 9, None), ("kernels", measures_of(4), 1, 1)],
 )
 def test_a_loaded_model_decides_from_the_next_part_on_and_outlasts_a_reset(kind, source, lanes, span):
-    plan, old = Plan(lanes=lanes, span=span, reloadable=True), trained(1, kind, source, 5)
+    plan, old = Plan(lanes=lanes, span=span, reloadable=True, soft=lanes // 3), trained(1, kind, source, 5)
     new = trained(2, kind, source, 8, like=old)
     features = values_of(np.random.default_rng(0), source, 10)
     before, after = old.decide(features).tolist(), new.decide(features).tolist()
