@@ -36,7 +36,9 @@ PEERS: dict[str, Callable[[], Any]] = {
 }
 TABLES = {"small": (300, 100, 8), "large": (3000, 100_000, 40)}
 """Rows to learn from, rows to decide, and columns."""
-RECIPES = "default", "tiles", "cups", "banknotes", "signatures"
+RECIPES = "default", "tiles", "cups", "banknotes"
+DRAWN_BY_EXAMPLES = "signatures", "plates", "barcodes"
+"""Recipes that need pictures of their own kind, and the driver between their passes."""
 PICTURES = {"small": (96, 64), "large": (1024, 768)}
 PEER_SCRIPT = """
 import sys, joblib, pandas
@@ -68,12 +70,9 @@ def through_each(name: str, learned: Path, new: Path, options: list[str], peer: 
     yield seconds(f"{name}, predict", run_flawgate("predict", model, new, "-o", folder / "out.csv").cpu_seconds, script)
     yield seconds(f"{name}, report", run_flawgate("evaluate", model, new, "--report", folder / "out.html").cpu_seconds)
     yield seconds(f"{name}, run", run_flawgate("run", model, new, "-o", folder / "out.csv", cache=cache).cpu_seconds)
-    if not getattr(inspector.source, "tables", ()):
-        exported = run_flawgate("export", model, "-o", folder / "core", "--json")
-        print(
-            f"{name}: the exported core takes {json.loads(exported.printed)['clocks_per_decision']} clocks a decision"
-        )
-        yield seconds(f"{name}, export", exported.cpu_seconds)
+    exported = run_flawgate("export", model, "-o", folder / "core", "--json")
+    print(f"{name}: the exported core takes {json.loads(exported.printed)['clocks_per_decision']} clocks a decision")
+    yield seconds(f"{name}, export", exported.cpu_seconds)
 
 
 def method_figures(method: str, size: str, folder: Path) -> Iterator[Figure]:
@@ -94,16 +93,33 @@ def recipe_figures(recipe: str, size: str, folder: Path) -> Iterator[Figure]:
     return through_each(f"{recipe}, 8 pictures of {width} × {height}", learned, new, ["--recipe", recipe])
 
 
+def example_figures(name: str, folder: Path) -> Iterator[Figure]:
+    script = Path(__file__).parents[1] / "examples" / f"{name}.py"
+    subprocess.run([sys.executable, script, folder], check=True, stdout=subprocess.DEVNULL)
+    (model,), (pictures,) = folder.glob("*/*.flawgate"), folder.glob("*/*/")
+    title = f"{name}, {len([*pictures.rglob('*.png')])} pictures"
+    for command in "predict", "run":
+        yield seconds(f"{title}, {command}", run_flawgate(command, model, pictures, cache=folder).cpu_seconds)
+
+
+def figures_of(name: str, sizes: list[str]) -> Iterator[Figure]:
+    for size in sizes[:1] if name in DRAWN_BY_EXAMPLES else sizes:
+        with TemporaryDirectory() as scratch:
+            if name in DRAWN_BY_EXAMPLES:
+                yield from example_figures(name, Path(scratch))
+            else:
+                yield from (method_figures if name in PEERS else recipe_figures)(name, size, Path(scratch))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=[*PEERS, *RECIPES], default=[*PEERS, *RECIPES])
-    parser.add_argument("--sizes", nargs="+", choices=TABLES, default=TABLES)
+    names = [*PEERS, *RECIPES, *DRAWN_BY_EXAMPLES]
+    parser.add_argument("--only", nargs="+", choices=names, default=names)
+    parser.add_argument("--sizes", nargs="+", choices=TABLES, default=[*TABLES])
     options = parser.parse_args()
     for name in options.only:
-        for size in options.sizes:
-            with TemporaryDirectory() as folder:
-                for figure in (method_figures if name in PEERS else recipe_figures)(name, size, Path(folder)):
-                    report(figure)
+        for figure in figures_of(name, options.sizes):
+            report(figure)
 
 
 if __name__ == "__main__":
