@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from amaranth.hdl import Cat, EnableInserter, Module, Signal
 from figures import HOST, PLACED, Figure, best_time, report
+from placing import placed
 
-from flawgate.boards import find_board, least_cost, measure
+from flawgate.boards import estimate, find_board, least_cost
 from flawgate.gateware.plan import Plan
 from flawgate.gateware.survey import SurveyCore
 from flawgate.host.synthetic_heaters import COUNTS, SIDE, Heaters, draw_heater
@@ -57,15 +58,14 @@ def compare(share: float, folds: int, jobs: int) -> Inspector:
 
 
 def rate(inspector: Inspector, pixels: int, keep: str | None) -> None:
-    plan, frame = Plan(pixels, (SIDE, SIDE), span=4), inspector.source.camera.accept(draw_heater(seed=2**31))
+    plan, frame = Plan(pixels, (SIDE, SIDE), span=4, soft=1), inspector.source.camera.accept(draw_heater(seed=2**31))
     words, clocks = at_full_rate(inspector, plan, frame)
     (part,), golden = replay(inspector, [frame], list(words)), inspector.features([frame])
     wrong = [part.features, part.decided] != [*golden.tolist(), *inspector.decide(golden).tolist()]
     print(f"simulated: {clocks} clocks for all passes, {int(wrong)} mismatches")
     host = best_time(lambda: replay(inspector, [frame], list(words)), 50)
     report(Figure("heater, the host's share", 1 / host, "parts/s", HOST, 100))
-    core = measure(SurveyCore(inspector, plan), keep=keep)
-    print(f"{pixels} pixels a clock, {PLACED}: {core}")
+    core = placed("heater", SurveyCore(inspector, plan), estimate(inspector, plan, find_board("ulx3s-85f")), keep)
     report(Figure("heater, all passes through the core", core.fmax_mhz * 1e6 / clocks, "parts/s", PLACED, 100))
 
 

@@ -90,7 +90,7 @@ def vision_cost(measures: Measures, plan: Plan, family: str) -> Resources:
         count.adders(10, 2 * place_bits / 5 + 1.3 * schedule.value_bits)
         count.selectors(len(measures.tallied), 2)
     for table, tier in schedule.tables.items():
-        _table(count, table, tier.lanes, tier.sides(plan.max_frame), family)
+        _table(count, table, tier.lanes, tier.sides(plan.max_frame), family, plan.soft > 0)
     count.selectors(bool(schedule.tables), 300)
 
     logic = count["logic"] + count["compare"]
@@ -258,7 +258,7 @@ def _stored(count: _Count, each: Map, lanes: int, place_bits: int, family: str) 
             count.delays(1, 64 + lanes * (8 + 3 * bits))
 
 
-def _table(count: _Count, table: RunTable, lanes: int, sides: tuple[int, int], family: str) -> None:
+def _table(count: _Count, table: RunTable, lanes: int, sides: tuple[int, int], family: str, soft: bool) -> None:
     beat = lanes * (2 + sum(map(bits_of, (table.source, *table.greys))))
     run = sum(shape.width for shape in run_fields(table, *sides).values())
     count.memory(buffer_depth(60), beat, family)
@@ -267,7 +267,7 @@ def _table(count: _Count, table: RunTable, lanes: int, sides: tuple[int, int], f
     count.adders(8 + 8 * len(table.greys), run / (4 + 4 * len(table.greys)))
     for grey in table.greys:
         for kind in STATISTICS:
-            _tally(count, Tally(kind, WHOLE, 0, grey), lanes, 0)
+            _tally(count, Tally(kind, WHOLE, 0, grey), lanes, 0, soft)
     record, pixels = run, sides[0] * sides[1]
     if isinstance(table, Blobs | Regions):
         tops = blob_tops(table, *sides) if isinstance(table, Blobs) else {"area": pixels, **grey_tops(table, pixels)}

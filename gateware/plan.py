@@ -27,7 +27,7 @@ class Plan:
     prompt: bool = False
     """Spends area on an early decision: a frame's maps drain side by side, and a pipeline makes its measures."""
     soft: int = 0
-    """Like ``tabled``, but these lanes square in logic, and can be reloaded. With any, so do the tallies of a frame."""
+    """Like ``tabled``, but these lanes square in logic, and can be reloaded. With any, so do tallies and tables."""
 
     def __post_init__(self) -> None:
         require(self.pixels in PIXELS, f"pixels a clock must be 1, 2, 4, 8, 16 or 32, not {self.pixels}")

@@ -93,7 +93,8 @@ class Surveyor(wiring.Component):
         for table, tier in schedule.tables.items():
             sides, wanted = tier.sides(self.plan.max_frame), Signal()
             m.d.sync += wanted.eq(number == table.pass_number)
-            cutter = Cutter(scanner.pipe, table, scanner.built[tier], sides, wanted, zeros=isinstance(table, Regions))
+            zeros = isinstance(table, Regions)
+            cutter = Cutter(scanner.pipe, table, scanner.built[tier], sides, wanted, zeros, self.plan.soft > 0)
             holds.append(cutter.hold)
             match table:
                 case Runs():

@@ -34,9 +34,9 @@ def plane_of(each, frame):
     return dict(source.planes(source.camera.accept(frame)))[each]
 
 
-def differences(features, frames, pixels, max_frame=(64, 64), prompt=False):
+def differences(features, frames, pixels, max_frame=(64, 64), **layout):
     """How the gateware differs from the golden model on these frames, under cocotb."""
-    inspector, plan, found = inspector_of(features), Plan(pixels, max_frame, prompt=prompt), Verification()
+    inspector, plan, found = inspector_of(features), Plan(pixels, max_frame, **layout), Verification()
     frames = [inspector.source.camera.accept(frame) for frame in frames]
     check, core = (check_passes, SurveyCore) if inspector.source.tables else (check_frames, Core)
     check(inspector, core(inspector, plan), frames, np.random.default_rng(pixels), found)

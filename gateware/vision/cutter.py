@@ -39,13 +39,13 @@ class Cutter:
     """Adds itself to ``pipe``. Beats wait in a buffer, and leave it at one run, or one beat of a run, a clock.
 
     ``o`` gives the runs in reading order, those of value 0 only with ``zeros`` or if ``final``, the frame's last.
-    Cost: for each grey map, a DSP and about 70 LUTs a lane, and its beats in block RAM.
+    Cost: for each grey map, about 70 LUTs a lane, a DSP for each unless ``soft``, and its beats in block RAM.
     """
 
     def __init__(
-        self, pipe: Pipeline, table: RunTable, tier: Built, sides: tuple[int, int], enable: Any, zeros: bool
+        self, pipe: Pipeline, table: RunTable, tier: Built, sides: tuple[int, int], enable: Any, zeros: bool, soft: bool
     ) -> None:
-        self._table, self._lanes = table, tier.scan.lanes
+        self._table, self._lanes, self._soft = table, tier.scan.lanes, soft
         self.o: Any = stream.Signature(data.StructLayout({**run_fields(table, *sides), "final": 1})).create()
         self.hold = Signal()
         """The buffer is half full."""
@@ -100,7 +100,9 @@ class Cutter:
         figures = {"value": tree(masked, lambda a, b: pipe.step(lambda x, y: x | y, [a, b], 0, top))}
         figures["area"] = beat_tally(pipe, "pixels", mask, [])
         figures |= {
-            f"{kind}{k}": beat_tally(pipe, kind, mask, lanes) for k, lanes in enumerate(greys) for kind in STATISTICS
+            f"{kind}{k}": beat_tally(pipe, kind, mask, lanes, soft=self._soft)
+            for k, lanes in enumerate(greys)
+            for kind in STATISTICS
         }
         return figures, [Timed.of(flag) for flag in (held, begins, wanted & beat.last, beat.bottom)]
 

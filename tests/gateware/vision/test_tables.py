@@ -36,8 +36,8 @@ def test_tables_overflow_exactly_at_their_capacity():
     assert differences(counts(*tables), [*dots, *dots], 2, (16, 2)) == []
 
 
-@pytest.mark.parametrize("pixels", [1, 4])
-def test_runs_regions_and_profiles(pixels):
+@pytest.mark.parametrize(("pixels", "soft"), [(1, 0), (4, 0), (2, 1)])
+def test_runs_regions_and_profiles(pixels, soft):
     levels, half = Blend((op.median(GREY),), (1,), shift=6), op.halve(GREY)
     tables = (
         Runs(levels, 500),
@@ -46,7 +46,7 @@ def test_runs_regions_and_profiles(pixels):
         cut.profile(GREY, "y", 20),
     )
     frames = [*noise((20, 31), (1, 1), (7, 32), (3, 5)), np.full((20, 32), 255, np.uint8)]
-    assert differences(counts(*tables), frames, pixels, (32, 20)) == []
+    assert differences(counts(*tables), frames, pixels, (32, 20), soft=soft) == []
 
 
 def test_a_slow_table_holds_the_scan_and_the_rows_that_windows_add():
