@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal, cast
@@ -220,10 +221,19 @@ class _Search:
         ladders = [self._ladder(replace(base, span=span), goal) for span in self.spans]
         climb(ladders)
         if may_table and ladders and not (best and self.interval(best) <= goal):
-            spare = self.board.budget.brams - estimate(self.inspector, ladders[-1][0], self.board).brams
-            tabled = max(0, spare // -(-self.codes // 2))  # on an ECP5, two features share a block
-            climb([[replace(plan, tabled=min(plan.lanes, n)) for plan in ladders[-1]] for n in (tabled, tabled + 1)])
+            climb([list(self._tabled(ladders[-1], extra)) for extra in (0, 1)])
         return best
+
+    def _tabled(self, ladder: list[Plan], extra: int) -> Iterator[Plan]:
+        """Each plan with the tabled lanes that the DSPs call for at least, and ``extra``, while there may be room."""
+        budget, tabled = self.board.budget, 0
+        for plan in ladder:
+            while tabled < plan.lanes and least_dsps(self.inspector, replace(plan, tabled=tabled)) > budget.dsps:
+                tabled += 1
+            # On an ECP5, two features share a block of squares, and about five a block of vectors.
+            if (tabled + extra) * -(-self.codes // 2) + plan.lanes * (self.codes // 5) > budget.brams:
+                return
+            yield replace(plan, tabled=min(plan.lanes, tabled + extra))
 
     def _highest(self, ladder: list[Plan]) -> Plan | None:
         """The last that fits. That is mostly at the top, since the ladder ends where the DSPs do."""

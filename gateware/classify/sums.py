@@ -35,11 +35,15 @@ def entry_table(
     clocks, columns = entries.shape[1:]
     table, row = fold.by_lane(entries, repeat_last), []
     # A table of logic loads its address heavily, so then each wide lane counts for itself.
-    groups = fold.lanes if len(table) <= SHALLOW and columns >= 16 else 1
+    rows, wide = len(table), columns >= 16
+    if fold.tabled and wide and 16 < rows <= SHALLOW:
+        # So many tables of logic among so many blocks cannot be routed. Deeper, they go into block RAM as well.
+        table = np.resize(table, (2 ** SHALLOW.bit_length(), table.shape[1]))
+    groups = fold.lanes if len(table) <= SHALLOW and wide else 1
     for part in np.hsplit(table, groups):
         address = constant(0)
-        if len(table) > 1:
-            address = c.count(time - READ, len(table), c.tick(time - READ, fold.period, clocks))
+        if rows > 1:
+            address = c.count(time - READ, rows, c.tick(time - READ, fold.period, clocks))
         row += row_at(c, address, part, room * (fold.lanes // groups) if isinstance(room, list) else room)
     return [row[start : start + columns] for start in range(0, len(row), columns)]
 

@@ -56,6 +56,13 @@ def test_lanes_that_look_up_their_squares(plan):
     check_classifier(inspector, plan, values_of(rng, row, 20))
 
 
+def test_tabled_machine_keeps_its_vectors_in_block_ram():
+    rng, row, plan = np.random.default_rng(0), row_of([(0, 255)] * 16), Plan(lanes=2, tabled=1)
+    inspector = inspector_of(random_machine(rng, "kernels", row, 37, 1))
+    assert sketch(inspector, plan).tally.memories[64, 144, False, 1] == 1
+    check_classifier(inspector, plan, values_of(rng, row, 6))
+
+
 @pytest.mark.parametrize(
     ("bits", "plan"), [(8, Plan(lanes=4, tabled=1, soft=1)), (9, Plan(soft=1, span=3)), (3, Plan(lanes=2, soft=2))]
 )
