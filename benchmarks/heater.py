@@ -58,7 +58,7 @@ def compare(share: float, folds: int, jobs: int) -> Inspector:
 
 
 def rate(inspector: Inspector, pixels: int, keep: str | None) -> None:
-    plan, frame = Plan(pixels, (SIDE, SIDE), span=4, soft=1), inspector.source.camera.accept(draw_heater(seed=2**31))
+    plan, frame = Plan(pixels, (SIDE, SIDE), span=4), inspector.source.camera.accept(draw_heater(seed=2**31))
     words, clocks = at_full_rate(inspector, plan, frame)
     (part,), golden = replay(inspector, [frame], list(words)), inspector.features([frame])
     wrong = [part.features, part.decided] != [*golden.tolist(), *inspector.decide(golden).tolist()]
