@@ -29,7 +29,9 @@ PROMPT = 512
 """Clocks of a frame's latency that are not worth saving."""
 CROWDED, DSP_SHARE = 1 / 3, 1 / 3
 """Behind a pixel pipeline with more than that share of the LUTs, an exported machine keeps to this of the DSPs."""
-PORT_WORTH = 1.5
+TABLED_SHARE = 0.5
+"""Of the block RAMs, for a machine that has most of the DSPs too. With most of both, routing does not converge."""
+PORT_WORTH = 1.2
 """An exported core gives up its reload port to be this many times as fast."""
 
 
@@ -231,7 +233,7 @@ class _Search:
             while tabled < plan.lanes and least_dsps(self.inspector, replace(plan, tabled=tabled)) > budget.dsps:
                 tabled += 1
             # On an ECP5, two features share a block of squares, and about five a block of vectors.
-            if (tabled + extra) * -(-self.codes // 2) + plan.lanes * (self.codes // 5) > budget.brams:
+            if (tabled + extra) * -(-self.codes // 2) + plan.lanes * (self.codes // 5) > budget.brams * TABLED_SHARE:
                 return
             yield replace(plan, tabled=min(plan.lanes, tabled + extra))
 

@@ -29,7 +29,7 @@ def test_export_takes_the_fastest_core_that_fits():
 def test_without_reloading_lanes_go_beyond_the_dsps():
     plan = choose_plan(SVM, LARGE, "export", Overrides(reload=False))
     assert plan == choose_plan(SVM, LARGE, "export")
-    assert plan.tabled and not estimate(SVM, plan, LARGE).beyond(LARGE.budget) and part_clocks(SVM, plan) <= 40
+    assert plan.tabled and not estimate(SVM, plan, LARGE).beyond(LARGE.budget) and part_clocks(SVM, plan) <= 52
 
 
 def test_build_takes_no_more_than_its_link_can_feed():

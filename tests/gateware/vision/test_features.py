@@ -33,7 +33,7 @@ def test_every_statistic_in_every_zone(pixels, bits, prompt):
         if (m + z + s) % 3 == 0 or z + m == 0
     ]
     frames = noise((14, 35), (1, 1), (4, 5), (16, 40), (9, 17), bits=bits)
-    assert differences(measures, [*frames, np.full_like(frames[3], 2**bits - 1)], pixels, (40, 16), prompt) == []
+    assert differences(measures, [*frames, np.full_like(frames[3], 2**bits - 1)], pixels, (40, 16), prompt=prompt) == []
 
 
 def small_features(pixels, prompt):
