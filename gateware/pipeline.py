@@ -84,7 +84,7 @@ class Pipeline:
 
     def select(self, place: Timed, values: Sequence[Timed]) -> Timed:
         """The value at ``place``, a few bits of it a clock."""
-        used = 0
+        used, values = 0, values[: 2 ** len(place.value)]  # a narrow place cannot reach the rest
         while len(values) > 1:
             part = Timed.of(place.value[used : used + _SELECT_BITS], place.time)
             groups = [values[start : start + 2**_SELECT_BITS] for start in range(0, len(values), 2**_SELECT_BITS)]
