@@ -12,7 +12,7 @@ from .arithmetic import add, least, total
 from .chunks import Chunks
 from .circuit import Circuit, bits, constant, width_of
 from .folding import Folding
-from .logic import INPUTS, Bit, Logic
+from .logic import INPUTS, TRUE, Bit, Logic
 from .lookups import Lookup, lookup_terms, tree_lookup
 from .sums import Sums, entry_table, first_round, over_chunks, weighted_sums
 from .trees import merged_stumps, tree_of
@@ -85,7 +85,7 @@ def _sides(logic: Logic, boxes: Boxes, box: int, x: list[Timed]) -> list[list[Bi
 def _selected(logic: Logic, boxes: Boxes, run: Integers, weights: Integers, x: list[Timed]) -> Timed:
     """The weight of the one box of ``run`` that holds the input: each bit is an OR over the boxes that set it."""
     run = run[weights[run] != 0]
-    paths = [[bit for pair in _sides(logic, boxes, box, x) for bit in pair if bit.wire] for box in run]
+    paths = [[bit for pair in _sides(logic, boxes, box, x) for bit in pair if bit != TRUE] for box in run]
     ranks = {wire: k for k, (wire, _) in enumerate(Counter(bit.wire for path in paths for bit in path).most_common())}
     holds = []
     for path in paths:  # from the commonest bound to the rarest, so that leaves share the logic of their branch

@@ -22,6 +22,10 @@ def test_random_inspector_under_a_random_plan(seed):
     check_random_case(seed, frames=seed % 2 == 1)
 
 
+def test_leaf_of_a_deep_tree_that_no_code_can_reach_never_holds():
+    check_random_case(64)
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("seed", range(12, 500))
 def test_many_more_random_inspectors(seed):
