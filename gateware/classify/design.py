@@ -79,7 +79,7 @@ class Design:
         if self.freezes:
             c.spend(luts=width + 4, ffs=width)
         elif frames:  # a frame takes far longer to measure, so nothing is gained by overlapping two
-            self.clocks_per_decision = max(schedule.interval, self.latency + 1)
+            self.clocks_per_decision = self.latency + 1
         elif self.latency >= schedule.interval:
             self.latency += 1
             self.places = 2 ** (self.latency // schedule.interval).bit_length()

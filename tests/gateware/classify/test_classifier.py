@@ -26,6 +26,10 @@ def test_leaf_of_a_deep_tree_that_no_code_can_reach_never_holds():
     check_random_case(64)
 
 
+def test_stated_clocks_of_a_frame_model_follow_its_latency():
+    check_random_case(235)
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("seed", range(12, 500))
 def test_many_more_random_inspectors(seed):
